@@ -1,0 +1,69 @@
+"""What a release offered keeps working, and what it saved keeps opening."""
+
+import json
+import pickle
+import runpy
+
+import pytest
+from sklearn.base import clone
+from sklearn.datasets import load_breast_cancer
+
+import occamfit
+from tests.core.damaging import FIXTURES
+from tests.releases.record import behaviour, interface, rows
+
+RELEASES = sorted(path.parent for path in FIXTURES.glob("*/interface.json"))
+every_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+PICKLES = sorted(FIXTURES.glob("*/pickles/*.pickle"))
+
+# A pickled estimator notes the version of scikit-learn that it was made beside.
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+
+
+def recorded(release, name):
+    return json.loads((release / f"{name}.json").read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("path", PICKLES, ids=lambda path: f"{path.parts[-3]}/{path.stem}")
+def test_a_pickle_opens_and_behaves_as_it_did(path):
+    release, saved = path.parents[1], pickle.loads(path.read_bytes())
+    for copy in saved, pickle.loads(pickle.dumps(saved)):
+        seen = json.loads(json.dumps(behaviour(path.stem, copy, release)))
+        assert seen == recorded(release, "pickles")[path.stem]
+
+
+@every_release
+def test_pickled_estimators_verify_export_and_fit_again(release, tmp_path):
+    seen = recorded(release, "pickles")
+    names = [name for name, it in seen.items() if isinstance(it, dict) and "predictions" in it]
+    assert len(names) >= 12
+    for name in names:
+        saved = pickle.loads((release / "pickles" / f"{name}.pickle").read_bytes())
+        X, y, groups = rows(release, name)
+        assert b"confidence the true error" in occamfit.render(saved, "text")
+        assert clone(saved).fit(X, y, groups).certificate_.rows == saved.certificate_.rows
+        if name != "foreign":
+            assert occamfit.verify(saved, X, y, groups=groups).reasons == ()
+            occamfit.save(saved, tmp_path / "model.json")
+            assert occamfit.load(tmp_path / "model.json").certificate_ == saved.certificate_
+
+
+@every_release
+def test_every_name_parameter_and_flag_is_still_there(release):
+    then, now = recorded(release, "interface"), interface()
+    for name, parameters in then["python"].items():
+        assert [it for it in parameters if it not in now["python"][name]] == [], name
+        in_order = [it for it in parameters if it[1] != "KEYWORD_ONLY"]
+        assert now["python"][name][: len(in_order)] == in_order, name
+        added = [it for it in now["python"][name] if it not in parameters]
+        assert [it for it in added if it[2] is None] == [], name
+    for command, flags in then["commands"].items():
+        assert set(flags) <= set(now["commands"][command]), command
+
+
+@every_release
+def test_the_learner_from_its_manual_still_runs(release, capsys):
+    learner = runpy.run_path(release / "learner.py")["MedianStump"]
+    assert "the true error is at most 25.7%" in capsys.readouterr().out
+    X, y = load_breast_cancer(return_X_y=True)
+    assert occamfit.verify(learner().fit(X, y), X, y)
