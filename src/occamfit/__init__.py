@@ -3,8 +3,11 @@
 Names load on first use, so that the command line starts without NumPy, Numba or scikit-learn.
 """
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+from occamfit.aliases import Aliases
 
 if TYPE_CHECKING:
     from occamfit import theory
@@ -14,6 +17,7 @@ if TYPE_CHECKING:
     from occamfit.api.verifying import verify
     from occamfit.core.certificate import Certificate
     from occamfit.core.notices import Notice
+    from occamfit.core.statement import Statement
     from occamfit.learners.auto.estimator import SRMClassifier
     from occamfit.learners.forest.estimator import ForestClassifier
     from occamfit.learners.holdout.estimator import HoldoutClassifier
@@ -23,6 +27,8 @@ if TYPE_CHECKING:
     from occamfit.learners.scorecard.estimator import ScorecardClassifier
     from occamfit.learners.tree.estimator import OccamTreeClassifier
     from occamfit.tables.table import InputError
+
+sys.meta_path.append(Aliases())
 
 __version__ = "0.1.0"
 __all__ = [
@@ -37,6 +43,7 @@ __all__ = [
     "PrototypeClassifier",
     "SRMClassifier",
     "ScorecardClassifier",
+    "Statement",
     "certify",
     "load",
     "plan",
@@ -51,6 +58,7 @@ _HOMES = {
     "HoldoutClassifier": "learners.holdout.estimator",
     "InputError": "tables.table",
     "Notice": "core.notices",
+    "Statement": "core.statement",
     "certify": "api.certifying",
     "load": "api.files",
     "plan": "api.planning",

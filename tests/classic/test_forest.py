@@ -47,11 +47,11 @@ def test_the_vote_agrees_with_a_plain_walk_whatever_the_blocks(model, monkeypatc
     ).flat
     table = from_frame(X, request=model.request())
     expected = walked(model, table)
-    assert (model.ballots(table) == expected).all()
+    assert (model.votes_cast(table) == expected).all()
     assert model.classify(table).tolist() == [np.bincount(it).argmax() for it in expected]
     for name in "_CELLS_AT_ONCE", "_WALKS_AT_ONCE", "_FEWEST_ROWS_AT_ONCE":
         monkeypatch.setattr(vote, name, 32)
-    assert (model.ballots(table) == expected).all()
+    assert (model.votes_cast(table) == expected).all()
 
 
 @pytest.mark.parametrize("gain", ["entropy", "gini", "error"])
@@ -60,7 +60,7 @@ def test_the_kernels_and_the_form_agree_on_the_rows_out_of_the_bag(gain):
     levels = Levels(task, planting.MOST_CUTS, task.clock)
     planted = list(planting.plant(task, levels.grid, gain, 8))
     learned = ForestClassifier(8, gain=gain)._learn(task)
-    ballots = learned.candidates[0].model.ballots(task.table)[task.order]
+    ballots = learned.candidates[0].model.votes_cast(task.table)[task.order]
     from_kernels = np.stack([it.ballots for it in planted], axis=1)
     out, labels = from_kernels != NO_BALLOT, levels.grid.labels
     assert out.mean() == pytest.approx(np.exp(-1), abs=0.02)

@@ -7,9 +7,9 @@ import pytest
 
 from occamfit import InputError, NeighborsClassifier
 from occamfit.core.forms import nearest, proposals
-from occamfit.core.forms.distance import Categories, Scale, cells_of
-from occamfit.core.forms.nearest import NearestRows
 from occamfit.core.forms.neighbors import Neighbors
+from occamfit.core.knn.distance import Categories, Scale, cells_of
+from occamfit.core.knn.index import NearestRows
 from occamfit.learners.neighbors import estimator
 from occamfit.learners.neighbors.choosing import COUNTS
 from occamfit.learners.neighbors.metrics import scaled_axes

@@ -8,7 +8,7 @@ import pytest
 from scipy.stats import binom
 
 from occamfit.core.binomial import binomial_bound
-from occamfit.core.bounds import appraise, occam_bound
+from occamfit.core.bounds import Price, appraise, occam_bound
 from occamfit.core.codes import Pointer, Term, pointers_of, total_nats
 from occamfit.core.conditions import AtMost, OneOf
 from occamfit.core.sampling import Route
@@ -17,10 +17,14 @@ from tests.core.building import certified, chain, header_of, most_failures, stum
 LN_20 = math.log(20)
 
 
+def all_rows_bound(errors, rows, nats, pointers, confidence):
+    return occam_bound(errors, rows, Price(nats, pointers, pointers), rows, confidence)
+
+
 def test_reference_value():
     pointers = Pointer(np.array([10])), Pointer(np.array([40]))
     nats = total_nats([Term("model", 12 * math.log(2), pointers)], 1000)
-    assert occam_bound(50, 1000, nats, 2, 0.95) == pytest.approx(0.1052113592, abs=1e-10)
+    assert all_rows_bound(50, 1000, nats, 2, 0.95) == pytest.approx(0.1052113592, abs=1e-10)
     z = math.log(1 + 2 * math.log(1000))
     wrong = [
         binomial_bound(50, 998, LN_20 + nats),
@@ -31,7 +35,9 @@ def test_reference_value():
 
 
 def test_two_constant_models_use_up_delta_and_no_more():
-    fails = [occam_bound(min(k, 1001 - k), 1001, math.log(2), 0, 0.95) < 0.5 for k in range(1002)]
+    fails = [
+        all_rows_bound(min(k, 1001 - k), 1001, math.log(2), 0, 0.95) < 0.5 for k in range(1002)
+    ]
     assert binom.pmf(np.flatnonzero(fails), 1001, 0.5).sum() == pytest.approx(0.04998, abs=5e-6)
 
 
@@ -70,8 +76,8 @@ def test_pointers_alone_pay_for_fitting_noise(overfit):
         pointers = len(pointers_of(constants))
         orders = math.lgamma(pointers + 1) if overfit is best_subset else 0
         paid = total_nats(constants, 1000) - orders
-        assert occam_bound(figures.errors, 1000, paid, pointers, 0.95) >= 0.5
-        assert occam_bound(figures.errors, 1000, 0.0, pointers, 0.95) < 0.5
+        assert all_rows_bound(figures.errors, 1000, paid, pointers, 0.95) >= 0.5
+        assert all_rows_bound(figures.errors, 1000, 0.0, pointers, 0.95) < 0.5
 
 
 def test_rows_that_are_pointed_at_are_not_evidence():
@@ -88,7 +94,7 @@ def test_rows_that_are_pointed_at_are_not_evidence():
 
 def test_z_pays_for_counting_every_row_that_gives_the_constant():
     weights = np.arange(1, 101) / 100
-    bounds = [occam_bound(10, 100, -math.log(weight), 1, 0.95) for weight in weights]
+    bounds = [all_rows_bound(10, 100, -math.log(weight), 1, 0.95) for weight in weights]
     steps = np.diff(binom.cdf(10, 99, bounds), prepend=0)
     assert (steps / (0.05 * weights)).sum() == pytest.approx(0.925, abs=1e-3)
 

@@ -25,7 +25,8 @@ def test_models_saved_by_releases_open_whole_verify_and_predict_as_they_did(path
 
 
 def test_every_form_has_a_saved_model():
-    assert {json.loads(path.read_text("utf-8"))["model"]["form"] for path in SAVED} == set(FORMS)
+    own = {name for name, form in FORMS.items() if "occamfit.core.forms." in form.__module__}
+    assert {json.loads(path.read_text("utf-8"))["model"]["form"] for path in SAVED} == own
 
 
 def test_a_damaged_model_is_refused_or_usable():

@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 
 from occamfit.core import codes
 from occamfit.core.bounds import appraise
-from occamfit.core.census import Category, Span, take_census
 from occamfit.core.conditions import AtMost, IsMissing, OneOf, Until
 from occamfit.core.forms.tree import Leaf, Split, Tree
+from occamfit.core.frequencies import Category, Span, count_frequencies
+from occamfit.core.model_file import FORMS
 from occamfit.core.rounding import round_up, significant_digits
 from tests.core.building import chain, header_of, stump, table_of
 
@@ -62,8 +63,8 @@ def enumerated_conditions():
 
 
 CONDITIONS = enumerated_conditions()
-CENSUS = take_census(
-    [probe for condition in CONDITIONS for probe in codes.condition_probes(condition)],
+FREQUENCIES = count_frequencies(
+    [probe for condition in CONDITIONS for probe in codes.condition_row_sets(condition)],
     TABLE,
     TABLE.labels.codes,
     3,
@@ -92,20 +93,24 @@ def weight(terms):
 def test_conditions_weigh_no_more_than_their_names():
     assert 0.5 < sum(CONDITIONS.values()) <= 31 / 32
     for condition, mass in CONDITIONS.items():
-        assert mass / 8 <= weight(codes.condition_terms(condition, HEADER, CENSUS)) <= mass + 1e-15
+        assert (
+            mass / 8
+            <= weight(codes.condition_terms(condition, HEADER, FREQUENCIES))
+            <= mass + 1e-15
+        )
 
 
 def test_trees_weigh_no_more_than_their_names():
     total = 0
     for tree, mass in enumerated_trees():
         total += mass
-        assert weight(tree.describe(CENSUS)) <= mass * (1 + 1e-12)
+        assert weight(tree.code(FREQUENCIES)) <= mass * (1 + 1e-12)
     assert total <= 1 / 2
 
 
 def test_rules_weigh_no_more_than_their_names():
     for condition, mass in CONDITIONS.items():
-        prices = stump(HEADER, condition, "x", "y").describe_rules(CENSUS)
+        prices = stump(HEADER, condition, "x", "y").rule_codes(FREQUENCIES)
         for (nats, pointers), label in zip(prices, "xy", strict=True):
             rule = 2**-2 * mass / 2 * 31 / 32 * LABELS.count(label) / ROWS
             assert math.exp(-nats) <= rule * (1 + 1e-12)
@@ -113,7 +118,7 @@ def test_rules_weigh_no_more_than_their_names():
 
 
 def test_the_choices_at_each_step_sum_to_at_most_one():
-    assert sum(codes.FORM_WEIGHTS.values()) <= 1
+    assert sum(form.prior for form in FORMS.values()) <= 1
     assert sum(math.exp(-codes.seed_term(seed).nats) for seed in range(5000)) <= 1
     sets = [math.exp(-codes.set_nats(size, False)) / math.factorial(size) for size in range(1, 40)]
     assert sum(sets) <= 1
@@ -158,6 +163,8 @@ def test_the_census_agrees_with_counting_row_by_row(rows):
     wanted = [(values > -1) & (values <= 0.5), values == -1, values == 0.5]
     if not any(words):
         probes, wanted = probes[:2], wanted[:2]
-    census = take_census(probes, table, labels.astype(np.int32), 3)
+    frequencies = count_frequencies(probes, table, labels.astype(np.int32), 3)
     for probe, matches in zip(probes, wanted, strict=True):
-        assert census.counts[probe].tolist() == [sum(matches & (labels == c)) for c in range(3)]
+        assert frequencies.counts[probe].tolist() == [
+            sum(matches & (labels == c)) for c in range(3)
+        ]

@@ -15,7 +15,7 @@ from occamfit.core.bounds import occam_bound
 from occamfit.core.conditions import IsMissing, OneOf, holds
 from occamfit.core.forms.tree import Leaf, Split, Tree
 from occamfit.learners.clock import Clock
-from occamfit.learners.cuts import Ladder
+from occamfit.learners.cuts import SortedColumn
 from occamfit.learners.task import Task
 from occamfit.learners.tree.costs import Costs, Limits
 from occamfit.learners.tree.exact import minimise_bound, minimise_cost
@@ -53,7 +53,7 @@ def conditions_on(column):
                 for keys in combinations(column.categories, size + 1):
                     yield OneOf(column.name, keys, missing)
         else:
-            cuts = Ladder(column).cuts()
+            cuts = SortedColumn(column).cuts()
             yield from (cuts.condition(index, missing) for index in range(len(cuts)))
 
 

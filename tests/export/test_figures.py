@@ -96,10 +96,10 @@ def test_nothing_overlaps_and_it_fits_the_width_of_a_page(build):
 def test_every_leaf_and_the_model_show_their_bounds_rounded_up(leaves):
     record = random_tree(leaves, SHORT)
     bounds = [0.10001 + at / 100 for at in range(leaves)]
-    rules = [
-        replace(it, error_bound=b) for it, b in zip(record.certificate.rules, bounds, strict=True)
-    ]
-    certificate = replace(record.certificate, rules=tuple(rules), error_bound=0.70001)
+    overall, a, b, *rules = record.certificate.statements
+    rules = [replace(it, upper=bound) for it, bound in zip(rules, bounds, strict=True)]
+    statements = replace(overall, upper=0.70001), a, b, *rules
+    certificate = replace(record.certificate, statements=statements)
     words = " ".join(words_of(replace(record, certificate=certificate)))
     assert sorted(re.findall(r"≤ ([0-9.]+)%", words)) == [f"{10 + at}.1" for at in range(leaves)]
     assert "at most 70.1%" in words

@@ -11,12 +11,11 @@ from sklearn.dummy import DummyClassifier
 
 import occamfit
 from occamfit.api.files import as_record
-from occamfit.core.conditions import AtMost, holds
+from occamfit.core.conditions import AtMost, holds, simplified
 from occamfit.core.record import FrontierPoint, Search
 from occamfit.core.sampling import Route
 from occamfit.export import notebook
 from occamfit.export.formats import render
-from occamfit.export.report.sections import simplified
 from occamfit.tables.frames import from_frame
 from occamfit.tables.table import InputError
 from tests.export.examples import cases, random_tree, small_models
@@ -108,8 +107,10 @@ def test_nothing_runs_off_a_printed_page(browser, show, classes):
 
 def test_its_tables_hold_the_certificate_with_bounds_rounded_outward(browser, show):
     record = with_search(random_tree(5, PLAIN))
-    rules = tuple(replace(rule, error_bound=0.20001) for rule in record.certificate.rules)
-    certificate = replace(record.certificate, rules=rules, recall_bounds={"a": 0.49999, "b": 0.25})
+    overall, a, b, *rules = record.certificate.statements
+    recalls = replace(a, lower=0.49999), replace(b, lower=0.25)
+    rules = (replace(rule, upper=0.20001) for rule in rules)
+    certificate = replace(record.certificate, statements=(overall, *recalls, *rules))
     show(render(replace(record, certificate=certificate), "html"))
     assert [tuple(map(int, row[1:])) for row in cells(browser, "confusion")] == [
         *certificate.confusion
@@ -144,7 +145,7 @@ def test_it_names_sensitivity_and_predictive_values_when_asked():
 def test_a_simplified_rule_covers_the_rows_of_its_leaf(case):
     tree = case.record.model
     table = from_frame(pd.DataFrame(case.columns, dtype=object), request=tree.request())
-    for leaf, path in enumerate(tree.paths()):
+    for leaf, path in enumerate(map(tree.path, range(tree.n_leaves))):
         covered = np.ones(table.rows, dtype=bool)
         for test, answer in simplified(path):
             covered &= holds(test, table.by_name[test.column]) == answer

@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from occamfit.tables import limits, parquet
-from occamfit.tables.files import part_readers, read_parts, read_table
+from occamfit.tables.files import part_readers, read_table
 from occamfit.tables.frames import from_frame
 from occamfit.tables.table import InputError, Request
 
@@ -136,7 +136,9 @@ def test_parts_add_up_to_the_whole(tmp_path, monkeypatch, plain):
     whole = plain(read_table(str(tmp_path), request))
     assert whole["d"][0] == datetime(2024, 2, 1)
     assert whole == {name: [cell for part in parts for cell in plain(part)[name]] for name in whole}
-    assert sum(part.rows for part in read_parts(str(tmp_path), Request(infer_others=False))) == 7
+    assert (
+        sum(read().rows for read in part_readers(str(tmp_path), Request(infer_others=False))) == 7
+    )
 
 
 def test_folder_names_are_columns(tmp_path, plain):
@@ -160,7 +162,7 @@ def test_faults_in_parts(tmp_path, second, message):
     pl.DataFrame(second).write_parquet(tmp_path / "b.parquet")
     request = Request(target="y", kinds={"x": "number"}, infer_others=False)
     with pytest.raises(InputError, match=message):
-        list(read_parts(str(tmp_path), request))
+        read_table(str(tmp_path), request)
 
 
 def test_the_stated_limits(read):

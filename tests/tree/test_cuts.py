@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 from occamfit.core import codes
-from occamfit.core.census import take_census
 from occamfit.core.conditions import AtMost, IsMissing, OneOf, Until, holds
+from occamfit.core.frequencies import count_frequencies
 from occamfit.core.header import Header
 from occamfit.core.rounding import round_up
-from occamfit.learners.bins import MOST_CATEGORIES, bin_columns
-from occamfit.learners.cuts import GAPS_YES_BITS, Ladder, gap_bits, set_bits
+from occamfit.learners.binning import MOST_CATEGORIES, bin_columns
+from occamfit.learners.cuts import GAPS_YES_BITS, SortedColumn, gap_bits, set_bits
 from occamfit.tables.table import Column, Table, Target
 
 RNG = np.random.default_rng(0)
@@ -30,13 +30,13 @@ NUMBERS = {
 def core_bits(condition, column):
     labels = np.zeros(len(column.values), dtype=np.int32)
     table = Table((column,), len(labels), Target("y", labels, (0, 1)))
-    census = take_census(codes.condition_probes(condition), table, labels, 2)
-    terms = codes.condition_terms(condition, Header.of(table), census)
+    frequencies = count_frequencies(codes.condition_row_sets(condition), table, labels, 2)
+    terms = codes.condition_terms(condition, Header.of(table), frequencies)
     return codes.total_nats(terms, table.rows) / math.log(2)
 
 
 def check_against(column, rivals):
-    cuts = Ladder(column).cuts()
+    cuts = SortedColumn(column).cuts()
     distinct = np.unique(column.values[~column.gaps()])
     assert len(cuts) == len(distinct) - 1
     for index, (low, high) in enumerate(pairwise(distinct)):
@@ -69,7 +69,7 @@ def test_each_step_gets_its_cheapest_period(spacing):
 
 
 def test_thinning_keeps_round_thresholds_and_leaves_no_wide_hole():
-    ladder = Ladder(Column("x", "number", np.random.default_rng(2).uniform(0, 100, 100_000)))
+    ladder = SortedColumn(Column("x", "number", np.random.default_rng(2).uniform(0, 100, 100_000)))
     cuts = ladder.cuts(64)
     assert len(cuts) <= 64
     assert set(range(10, 100, 10)) <= set(cuts.limits)
@@ -77,7 +77,7 @@ def test_thinning_keeps_round_thresholds_and_leaves_no_wide_hole():
 
 
 def test_separating_two_values_looks_at_every_step_between_them():
-    ladder = Ladder(Column("x", "number", np.arange(100.0)))
+    ladder = SortedColumn(Column("x", "number", np.arange(100.0)))
     assert ladder.separate(27, 34) == AtMost("x", 30)
     assert ladder.separate(29, 30, missing=True) == AtMost("x", 29, True)
 

@@ -9,7 +9,7 @@ import pytest
 from occamfit.core.bounds import confidence_nats
 from occamfit.core.conditions import IsMissing, OneOf, holds
 from occamfit.core.forms.tree import Leaf, Split, Tree
-from occamfit.learners.cuts import Ladder
+from occamfit.learners.cuts import SortedColumn
 from occamfit.learners.task import Task
 from occamfit.learners.tree import engine as engine_module
 from occamfit.learners.tree.costs import Costs, Limits
@@ -63,7 +63,7 @@ def every_condition(table):
                     for keys in combinations(column.categories, size):
                         yield OneOf(column.name, keys, missing)
             else:
-                cuts = Ladder(column).cuts()
+                cuts = SortedColumn(column).cuts()
                 yield from (cuts.condition(index, missing) for index in range(len(cuts)))
 
 

@@ -13,7 +13,15 @@ from occamfit.tables.table import InputError
 
 
 def save(estimator: Any, path: FilePath) -> None:
-    """Write a fitted estimator, or a certificate from `certify`, as a JSON model file."""
+    """Write a model and its certificate as a JSON model file.
+
+    Parameters
+    ----------
+    estimator : estimator or Certificate
+        A fitted estimator, or the result of `certify`.
+    path : path
+        A file that is there is replaced whole or not at all.
+    """
     write_record(as_record(estimator), path)
 
 
@@ -22,6 +30,15 @@ def load(path: FilePath) -> Any:
 
     If the model was written by hand or edited since it was certified, `certificate_` is None.
     Loading does not check the certificate against any data: `verify` does.
+
+    Parameters
+    ----------
+    path : path
+        A file from `save` or `occamfit fit -o`, or a tree written by hand.
+
+    Returns
+    -------
+    estimator
     """
     record = read_record(path)
     by_form = {learner.form: learner for learner in LEARNERS.values()}
@@ -35,7 +52,25 @@ def load(path: FilePath) -> Any:
 def render(
     model: Any, format: str, *, dialect: str = "sqlite", table: str = "data", recount: bool = False
 ) -> bytes:
-    """A model as "text", "sql", "python", "svg", "png", "pdf" or "html", as `export` writes it."""
+    """A model in another format, as `occamfit export` writes it.
+
+    Parameters
+    ----------
+    model : estimator, Certificate, path or dict
+        A fitted estimator or its `model_`, a certificate, or a model file's path or parsed JSON.
+    format : {"text", "sql", "python", "svg", "png", "pdf", "html"}
+        "html" is the report.
+    dialect : {"sqlite", "duckdb", "postgresql"}, default "sqlite"
+        For SQL: the database.
+    table : str, default "data"
+        For SQL: the table, as NAME or SCHEMA.NAME.
+    recount : bool, default False
+        For SQL: count the errors on the labelled rows, in place of predicting.
+
+    Returns
+    -------
+    bytes
+    """
     from occamfit.export import formats
 
     return formats.render(as_record(model), format, dialect=dialect, table=table, recount=recount)

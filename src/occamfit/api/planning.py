@@ -12,11 +12,15 @@ from scipy.stats import binom
 from occamfit.core import codes
 from occamfit.core.binomial import log_tail
 from occamfit.core.bounds import confidence_nats, pointer_nats
+from occamfit.core.forms.tree import TreePrior
+from occamfit.core.header import Header
 from occamfit.tables.table import InputError
 
 MOST_ROWS = 10**8
 # A threshold of two digits, to which one row in fifty rounds.
-_TYPICAL_THRESHOLD = codes.POINTED * codes.GAPS_SAY_NO * codes.READ_AS_TYPED * 0.36 / 50
+_TYPICAL_THRESHOLD_BITS = -math.log2(
+    codes.POINTED * codes.GAPS_SAY_NO * codes.READ_AS_TYPED * 0.36 / 50
+)
 
 
 @dataclass(frozen=True)
@@ -48,10 +52,37 @@ def plan(
 ) -> Plan:
     """The rows needed to certify an `error` or a `recall`, if the true rate is `expected`.
 
-    By default the model is frozen and the rows are fresh. To learn a tree from the same rows, give
-    its `leaves` and the table's `columns`, or its `leaves` and `bits` from a pilot. A recall needs
-    the `prevalence` of its class. Power does not rise smoothly with the rows, so the answer is the
-    point from which it stays at or above `power`.
+    By default the model is frozen and the rows are fresh. Power does not rise smoothly with the
+    rows, so the answer is the point from which it stays at or above `power`.
+
+    Parameters
+    ----------
+    expected : float
+        The true error or recall that you expect.
+    error, recall : float, optional
+        The one to certify. Give exactly one.
+    prevalence : float, optional
+        For a recall: the share of rows in its class.
+    power : float, default 0.8
+        The chance of success that you want.
+    confidence : float, default 0.95
+        That of the certificate.
+    leaves, columns, bits : int, int, float, optional
+        To learn a tree from the same rows: its leaves, and either the table's columns or the
+        tree's bits from a pilot study.
+    classes : int, default 2
+        The number of classes.
+
+    Returns
+    -------
+    Plan
+        The `rows`, their `power`, and the `cases`, `most_errors` and `bits` behind them.
+
+    Examples
+    --------
+    >>> import occamfit
+    >>> occamfit.plan(expected=0.10, error=0.15).rows
+    304
     """
     target, rate = _as_error_rates(expected, error, recall)
     for name, share in ("power", power), ("prevalence", prevalence):
@@ -117,7 +148,7 @@ def _as_error_rates(
 def _price(
     leaves: int | None, columns: int | None, bits: float | None, classes: int, names: int
 ) -> tuple[float, int]:
-    """ln(1/W) and the pointers of a typical tree of this size."""
+    """ln(1/W) and the pointers of a typical tree of this size, on classes of equal size."""
     if leaves is None and columns is None and bits is None:
         return 0.0, 0
     if leaves is None or (columns is None) == (bits is None):
@@ -127,11 +158,10 @@ def _price(
     pointers = leaves - 1 + names
     if columns is None:
         return (bits or 0) * math.log(2), pointers
-    nats = -math.log(codes.FORM_WEIGHTS["tree"] * codes.POINTED)
-    if names:  # Of classes of equal size.
-        nats += math.log(names * (names - 1)) + names * math.log(names) - math.lgamma(names + 1)
-    nats += (2 * leaves - 1) * math.log(2) + leaves * math.log(classes)
-    return nats + (leaves - 1) * math.log(columns / _TYPICAL_THRESHOLD), pointers
+    prior = TreePrior(Header((), "", tuple(range(classes)), columns))
+    bits = prior.fixed_bits(np.ones(classes, dtype=np.int64), given_labels=not names)
+    bits += leaves * prior.leaf_bits + (leaves - 1) * (prior.split_bits + _TYPICAL_THRESHOLD_BITS)
+    return bits * math.log(2), pointers
 
 
 def _from_which_power_holds(

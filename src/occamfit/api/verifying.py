@@ -5,18 +5,29 @@ import os
 from typing import Any
 
 from occamfit.api.files import as_record
-from occamfit.api.parts import data_parts, map_parts
 from occamfit.core.model_file import checked, read_document, to_document
+from occamfit.tables.parts import data_parts, map_parts
 from occamfit.tables.table import InputError
 from occamfit.verifier import Verdict, request_for, verify_document
 
 
 def verify(model: Any, X: Any, y: Any = None, *, groups: Any = None) -> Verdict:
-    """Recheck every statement of a certificate, with code that shares nothing with its issuer.
+    """Recheck every statement of a certificate, with a second implementation of the mathematics.
 
-    `model` is a fitted estimator, a certificate, or a model file's path or parsed JSON. X is the
-    table that it was certified on; if X is a path, the file holds the labels too. The verdict is
-    true if everything holds, and prints what was and was not checked.
+    Parameters
+    ----------
+    model : estimator, Certificate, path or dict
+        A fitted estimator or its `model_`, a certificate, or a model file's path or parsed JSON.
+    X : array, frame or path
+        The table that it was certified on. A file holds the labels and groups too.
+    y, groups : array-like, optional
+        The labels, and the groups if it was certified on groups.
+
+    Returns
+    -------
+    Verdict
+        True if everything `holds`. It lists the `reasons` if not, and what was `checked` and
+        `unchecked`.
     """
     if isinstance(model, str | os.PathLike):
         document = read_document(model)

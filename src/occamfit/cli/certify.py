@@ -41,10 +41,10 @@ def run(
 
     Without --fresh the model pays for its own description, so it may have seen these rows.
     """
-    from occamfit.api.certifying import Terms, certify_record
-    from occamfit.api.parts import file_parts
     from occamfit.core.model_file import read_record
+    from occamfit.core.recertifying import Terms, certify_record
     from occamfit.tables.files import Dialect
+    from occamfit.tables.parts import file_parts
 
     options.refuse_overwrite(output, model, data)
     options.refuse_overwrite(report, model, data, output)

@@ -26,9 +26,9 @@ def run(
 
     The exit code is 0 if they all hold, 1 if any does not, and 2 for bad input.
     """
-    from occamfit.api.parts import file_parts, map_parts
     from occamfit.core.model_file import read_document
     from occamfit.tables.files import Dialect
+    from occamfit.tables.parts import file_parts, map_parts
     from occamfit.verifier import request_for, verify_document
 
     document = read_document(model)

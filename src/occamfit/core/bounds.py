@@ -1,33 +1,43 @@
-"""The three statements: overall error, each class's recall, and each rule's error.
+"""From counts to statements: the overall error, each class's recall, and each rule's error.
 
-docs/certificate.md proves them. These are figures, which searches may use to compare models;
-only `issuing.issue` turns them into a certificate.
+docs/certificate.md proves them. Searches may use these figures to compare models; only
+`issuing.issue` turns them into a certificate.
 """
 
 import math
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 
+from occamfit.arrays import Integers
 from occamfit.core.binomial import binomial_bound
-from occamfit.core.census import Counts
 from occamfit.core.codes import Term, pointers_of, total_nats
 from occamfit.core.forms.model import Model
-from occamfit.core.forms.tree import Tree
+from occamfit.core.statement import Rule, Statement
 from occamfit.core.tally import Tally, tally
 from occamfit.tables.table import InputError, Table
-from occamfit.tables.text import Label
 
 # Far more than the rounding error in a sum of logarithms.
 _NATS_OUTWARD = 1 + 1e-12
 
 
+class Price(NamedTuple):
+    """What a statement pays for all that was chosen with the help of the counted rows."""
+
+    nats: float
+    """ln(1/W), and the logarithm of the number of statements that share δ."""
+    pointers: int
+    rows_used: int
+    """How many of the statement's own rows the pointers may have taken."""
+
+
 @dataclass(frozen=True)
 class RuleBound:
-    """One leaf: the counted rows that reach it, and the most its true error can be."""
+    """One rule: the counted rows that it covers, and the most its true error can be."""
 
     rows: int
     errors: int
@@ -46,9 +56,10 @@ def pointer_nats(pointers: int, table_rows: int) -> float:
     return math.log1p(pointers * math.log(table_rows))
 
 
-def occam_bound(errors: int, rows: int, nats: float, pointers: int, confidence: float) -> float:
-    """The all-rows bound for a model with ln(1/W) = `nats`."""
-    return _bound(errors, rows - pointers, nats + pointer_nats(pointers, rows), confidence)
+def occam_bound(errors: int, rows: int, price: Price, table_rows: int, confidence: float) -> float:
+    """The one inequality behind every statement: the most that a true error rate can be."""
+    nats = price.nats + pointer_nats(price.pointers, table_rows) + confidence_nats(confidence)
+    return binomial_bound(errors, max(rows - price.rows_used, 0), nats * _NATS_OUTWARD)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,17 +75,33 @@ class Appraisal:
     """What every statement pays on top: the pick among candidates, or a seed."""
 
     @property
+    def statements(self) -> tuple[Statement, ...]:
+        return (self._overall, *self.recalls, *self._rules())
+
+    @property
     def rows(self) -> int:
-        return self.counts.census.rows
+        return self.counts.frequencies.rows
 
     @property
     def errors(self) -> int:
-        return self.rows - int(self.counts.confusion.trace())
+        return self.rows - int(self.confusion.trace())
+
+    @property
+    def error_bound(self) -> float:
+        return self._overall.upper
+
+    @cached_property
+    def confusion(self) -> Integers:
+        """True class by predicted class. The last line is for labels that the model lacks."""
+        classes = len(self.model.header.classes)
+        confusion = np.zeros((classes + 1, classes), dtype=np.int64)
+        np.add.at(confusion.T, self.model.outcome_classes(), self.counts.outcomes)
+        return confusion
 
     @cached_property
     def terms(self) -> list[Term]:
-        message = self.model.describe(self.counts.census) if self.all_rows else []
-        return [*message, *self.surcharge]
+        code = self.model.code(self.counts.frequencies) if self.all_rows else []
+        return [*code, *self.surcharge]
 
     @cached_property
     def nats(self) -> float:
@@ -98,77 +125,63 @@ class Appraisal:
     def pointers(self) -> int:
         return len(pointers_of(self.terms))
 
+    def _bound(self, errors: int, rows: int, price: Price) -> float:
+        return occam_bound(errors, rows, price, self.rows, self.confidence)
+
     @cached_property
-    def error_bound(self) -> float:
-        return occam_bound(self.errors, self.rows, self.nats, self.pointers, self.confidence)
+    def _overall(self) -> Statement:
+        bound = self._bound(self.errors, self.rows, Price(self.nats, self.pointers, self.pointers))
+        return Statement("overall", "error", self.errors, self.rows, upper=bound)
+
+    def _rules(self) -> Iterator[Statement]:
+        model, rules = self.model, len(self.model.rule_ids)
+        if not rules:
+            return
+        codes = model.rule_codes(self.counts.frequencies) if self.all_rows else None
+        surcharge = total_nats(self.surcharge, self.rows)
+        lines = zip(self.counts.outcomes.tolist(), model.outcome_classes(), strict=True)
+        for index, (counts, answer) in enumerate(lines):
+            nats, pointers = (math.log(rules), 0) if codes is None else next(codes)
+            rows, errors = sum(counts), sum(counts) - counts[answer]
+            bound = self._bound(errors, rows, Price(nats + surcharge, pointers, pointers))
+            yield Statement("rules", "error", errors, rows, upper=bound, subset=Rule(model, index))
 
     @property
-    def recall_bounds(self) -> dict[Label, float]:
-        return {label: bound for label, (bound, _) in self._recalls.items()}
+    def recalls(self) -> list[Statement]:
+        return [statement for statement, _ in self._recalls]
 
     @property
     def free_pointers(self) -> tuple[int, ...]:
         """For each class, how many pointers are counted only over rows of other classes."""
-        return tuple(free for _, free in self._recalls.values())
+        return tuple(free for _, free in self._recalls)
 
     @cached_property
-    def rules(self) -> tuple[RuleBound, ...]:
-        tree = self.model
-        if not isinstance(tree, Tree):
-            return ()
-        if self.all_rows:
-            prices = list(tree.describe_rules(self.counts.census))
-        else:
-            prices = [(math.log(tree.n_leaves), 0)] * tree.n_leaves
-        surcharge = total_nats(self.surcharge, self.rows)
-        rules = []
-        for counts, answer, (nats, pointers) in zip(
-            self.counts.leaves.tolist(), tree.leaf_classes(), prices, strict=True
-        ):
-            rows = sum(counts)
-            errors = rows - counts[answer]
-            nats += surcharge + pointer_nats(pointers, self.rows)
-            bound = _bound(errors, rows - pointers, nats, self.confidence)
-            rules.append(RuleBound(rows, errors, bound))
-        return tuple(rules)
-
-    @cached_property
-    def _recalls(self) -> dict[Label, tuple[float, int]]:
+    def _recalls(self) -> list[tuple[Statement, int]]:
         """These take the labels as given, so a pointer at a label costs no row."""
-        classes = self.model.header.classes
+        classes = len(self.model.header.classes)
         terms = [term.given_labels or term for term in self.terms]
         pointers = pointers_of(terms)
-        nats = total_nats(terms, self.rows) + pointer_nats(len(pointers), self.rows)
-        nats += math.log(len(classes))
-        in_cells = [pointer.class_rows for pointer in pointers if not pointer.reads_label_only]
-        counts = np.array(in_cells, dtype=np.int64).reshape(-1, len(classes) + 1)
-        return {label: self._recall(at, nats, counts) for at, label in enumerate(classes)}
+        at_cells = [pointer.class_rows for pointer in pointers if not pointer.reads_label_only]
+        nats = total_nats(terms, self.rows) + math.log(classes)
+        price = Price(nats, len(pointers), len(at_cells))
+        counts = np.array(at_cells, dtype=np.int64).reshape(-1, classes + 1)
+        return [self._recall(index, price, counts) for index in range(classes)]
 
-    def _recall(self, index: int, nats: float, in_cells: Counts) -> tuple[float, int]:
-        rows = int(self.counts.confusion[index].sum())
-        errors = rows - int(self.counts.confusion[index, index])
-        totals = in_cells.sum(axis=1)
-        others = totals - in_cells[:, index]
-        prices = sorted(np.log(totals[others > 0] / others[others > 0]).tolist())
-        paid = [0.0, *accumulate(prices)]
-
-        def miss_bound(free: int) -> float:
-            return _bound(errors, rows - len(in_cells) + free, nats + paid[free], self.confidence)
-
+    def _recall(self, index: int, price: Price, at_cells: Integers) -> tuple[Statement, int]:
+        rows, found = int(self.confusion[index].sum()), int(self.confusion[index, index])
+        misses, free = self._bound(rows - found, rows, price), 0
+        totals = at_cells.sum(axis=1)
+        others = totals - at_cells[:, index]
+        costs = np.sort(np.log(totals[others > 0] / others[others > 0]))
         # Freeing a pointer buys back one row, which is worth about this many nats.
-        start = miss_bound(0)
-        worth = math.log((1 - errors / rows) / (1 - start)) if start < 1 else math.inf
-        free = sum(price < worth for price in prices)
-        miss, free = min((start, 0), (miss_bound(free) if free else start, free))
-        return math.nextafter(1 - miss, 0), free
+        worth = math.log(found / rows / (1 - misses)) if misses < 1 else math.inf
+        if paid := costs[costs < worth].tolist():
+            freed = Price(price.nats + sum(paid), price.pointers, price.rows_used - len(paid))
+            misses, free = min((misses, 0), (self._bound(rows - found, rows, freed), len(paid)))
+        label, lower = self.model.header.classes[index], math.nextafter(1 - misses, 0)
+        return Statement("classes", "recall", found, rows, lower, label=label), free
 
 
 def appraise(model: Model, table: Table, confidence: float) -> Appraisal:
     """The all-rows figures of a model on a table."""
     return Appraisal(model, tally(model, table, with_pointers=True), confidence, all_rows=True)
-
-
-def _bound(errors: int, rows: int, nats: float, confidence: float) -> float:
-    return binomial_bound(
-        errors, max(rows, 0), (nats + confidence_nats(confidence)) * _NATS_OUTWARD
-    )

@@ -1,7 +1,9 @@
 """The certificate, as plain data, and what follows from it by arithmetic."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 from occamfit.core.binomial import binomial_bound
 from occamfit.core.bounds import RuleBound, confidence_nats
@@ -10,44 +12,85 @@ from occamfit.core.hashing import Fingerprint
 from occamfit.core.notices import Doubt
 from occamfit.core.rounding import percent_exact, percent_up
 from occamfit.core.sampling import Method, Route
+from occamfit.core.statement import Family, Rule, Statement
 from occamfit.tables.table import InputError
 from occamfit.tables.text import Label
 
+# Far more than the rounding error of a product and a quotient.
 _INWARD = 1 - 1e-12
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Certificate:
-    """With probability `confidence` over the draw of the rows, the true error is `error_bound` or
-    less. The recalls together, and the rules together, are two more such statements."""
+    """What is proven about a model's true error. `fit` and `certify` make these.
 
-    error_bound: float
-    errors: int
-    rows: int
-    """The rows that were counted: all of them, the held-out ones, or one of each group."""
-    bits: float
-    """log2(1/W): the price of the model, or of the pick among held-out candidates."""
+    Attributes
+    ----------
+    statements : tuple of Statement
+        Every claim, family by family: the overall error, each class's recall, each rule's error.
+    confidence : float
+        The probability, over the draw of the rows, with which each family holds.
+    error_bound, errors, rows : float, int, int
+        From the overall statement: the most that the true error can be, and the counts behind it.
+    recall_bounds : dict
+        From the classes' statements: each label's least true recall.
+    rules : tuple
+        From the rules' statements: each leaf's `rows`, `errors` and `error_bound`.
+    method : {"all_rows", "holdout", "fresh"}
+        Which rows were counted.
+    confusion : tuple of tuple of int
+        The counted rows by true class, then by predicted class.
+    bits, bit_costs : float, dict
+        The price of the model, or of the pick among held-out candidates, and its parts.
+    assumptions, doubts : tuple of str
+        What it assumes, and any signs that this is not so.
+    model : Model
+        The model that it is about.
+    """
+
+    statements: tuple[Statement, ...]
     confidence: float
-    recall_bounds: Mapping[Label, float]
-    assumptions: tuple[str, ...] = field(repr=False)
-    rules: tuple[RuleBound, ...] = field(repr=False)
-    """For a tree, one for each leaf in order."""
-    confusion: tuple[tuple[int, ...], ...] = field(repr=False)
-    """Counted rows by true class, then by predicted class."""
-    bit_costs: Mapping[str, float] = field(repr=False)
-    pointers: int = field(repr=False)
-    free_pointers: tuple[int, ...] = field(repr=False)
-    route: Route = field(repr=False)
-    fingerprint: Fingerprint = field(repr=False)
-    model: Model = field(repr=False)
-    earlier_tables: tuple[Fingerprint, ...] = field(default=(), repr=False)
+    bits: float
+    assumptions: tuple[str, ...]
+    confusion: tuple[tuple[int, ...], ...]
+    bit_costs: Mapping[str, float]
+    pointers: int
+    free_pointers: tuple[int, ...]
+    route: Route
+    fingerprint: Fingerprint
+    model: Model
+    earlier_tables: tuple[Fingerprint, ...] = ()
     """Other tables that shaped the model. None of them can serve as fresh rows."""
-    earlier_bound: float | None = field(default=None, repr=False)
+    earlier_bound: float | None = None
     """What the model's last certificate claimed, when this one is on fresh rows."""
-    positive: Label | None = field(default=None, repr=False)
-    prevalence: float | None = field(default=None, repr=False)
-    doubts: tuple[str, ...] = field(default=(), repr=False)
-    """Signs, seen when it was issued, that its assumptions do not hold."""
+    positive: Label | None = None
+    prevalence: float | None = None
+    doubts: tuple[str, ...] = ()
+
+    def family(self, name: Family) -> list[Statement]:
+        """The statements that hold together under this name."""
+        return [statement for statement in self.statements if statement.family == name]
+
+    @property
+    def error_bound(self) -> float:
+        return self.statements[0].upper
+
+    @property
+    def errors(self) -> int:
+        return self.statements[0].hits
+
+    @property
+    def rows(self) -> int:
+        return self.statements[0].rows
+
+    @cached_property
+    def recall_bounds(self) -> Mapping[Label, float]:
+        bounds = (statement.lower for statement in self.family("classes"))
+        return dict(zip(self.model.header.classes, bounds, strict=True))
+
+    @cached_property
+    def rules(self) -> tuple[RuleBound, ...]:
+        return tuple(RuleBound(it.rows, it.hits, it.upper) for it in self.family("rules"))
 
     @property
     def method(self) -> Method:
@@ -67,13 +110,35 @@ class Certificate:
         return self.earlier_bound is not None and least_error > self.earlier_bound
 
     def sensitivity_and_specificity(self, positive: Label) -> tuple[float, float]:
-        """Lower bounds: the recalls of the positive class and of the other one."""
+        """Lower bounds on the recalls of the positive class and of the other one.
+
+        Parameters
+        ----------
+        positive : label
+            One of two classes.
+
+        Returns
+        -------
+        tuple of float
+        """
         label = self.model.header.positive_class(positive, None)
         recalls = sorted(self.recall_bounds.items(), key=lambda item: item[0] != label)
         return recalls[0][1], recalls[1][1]
 
     def predictive_values(self, positive: Label, prevalence: float) -> tuple[float, float]:
-        """Lower bounds on the positive and negative predictive values, at a given prevalence."""
+        """Lower bounds on the positive and the negative predictive value.
+
+        Parameters
+        ----------
+        positive : label
+            One of two classes.
+        prevalence : float
+            Its share of the rows where the model will be used.
+
+        Returns
+        -------
+        tuple of float
+        """
         self.model.header.positive_class(positive, prevalence)
         if sum(map(sum, self.confusion)) < self.rows:
             raise InputError("Predictive values need two classes, but these rows have others too.")
@@ -111,6 +176,40 @@ class Certificate:
     def __str__(self) -> str:
         rows = {"all_rows": "these", "holdout": "the held-out", "fresh": "the fresh"}[self.method]
         return f"{self.claim} ({self.errors / self.rows:.1%} on {rows} rows).{self.caveat}"
+
+    def __repr__(self) -> str:
+        shown = "error_bound", "errors", "rows", "bits", "confidence", "recall_bounds"
+        return f"Certificate({', '.join(f'{name}={getattr(self, name)!r}' for name in shown)})"
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "statements" not in state:
+            names = "error_bound", "errors", "rows", "recall_bounds", "rules"
+            views = {name: state.pop(name) for name in names}
+            state["statements"] = version_1_statements(state["model"], state["confusion"], **views)
+        vars(self).update(state)
+
+
+def version_1_statements(
+    model: Model,
+    confusion: Sequence[Sequence[int]],
+    *,
+    error_bound: float,
+    errors: int,
+    rows: int,
+    recall_bounds: Mapping[Label, float],
+    rules: Iterable[RuleBound],
+) -> tuple[Statement, ...]:
+    """Files of format version 1, and the pickles of its time, keep each family in its own way."""
+    statements = [Statement("overall", "error", errors, rows, upper=error_bound)]
+    for at, label in enumerate(model.header.classes):
+        counts = confusion[at][at], sum(confusion[at])
+        statements.append(
+            Statement("classes", "recall", *counts, recall_bounds[label], label=label)
+        )
+    for at, rule in enumerate(rules):
+        counts, subset = (rule.errors, rule.rows), Rule(model, at)
+        statements.append(Statement("rules", "error", *counts, 0.0, rule.error_bound, None, subset))
+    return tuple(statements)
 
 
 def _share(right: float, wrong: float) -> float:

@@ -5,10 +5,9 @@ from dataclasses import asdict
 from typing import Any
 
 from occamfit.core.bounds import RuleBound
-from occamfit.core.certificate import Certificate
+from occamfit.core.certificate import Certificate, version_1_statements
 from occamfit.core.codes import CODE_VERSION
 from occamfit.core.forms.model import Model
-from occamfit.core.forms.tree import Tree
 from occamfit.core.hashing import Fingerprint
 from occamfit.core.sampling import Route
 from occamfit.tables.table import InputError
@@ -17,7 +16,6 @@ from occamfit.tables.text import Label
 
 def certificate_to_json(certificate: Certificate) -> dict[str, Any]:
     route, model = certificate.route, certificate.model
-    leaves = model.leaves if isinstance(model, Tree) else {}
     fields = {
         "error_bound": certificate.error_bound,
         "confidence": certificate.confidence,
@@ -34,7 +32,7 @@ def certificate_to_json(certificate: Certificate) -> dict[str, Any]:
         "confusion": [list(line) for line in certificate.confusion],
         "rules": [
             {"leaf": leaf, **asdict(rule)}
-            for leaf, rule in zip(leaves, certificate.rules, strict=True)
+            for leaf, rule in zip(model.rule_ids, certificate.rules, strict=True)
         ],
         "code_version": CODE_VERSION,
         "bit_costs": dict(certificate.bit_costs),
@@ -52,21 +50,25 @@ def certificate_to_json(certificate: Certificate) -> dict[str, Any]:
 
 def certificate_from_json(fields: Mapping[str, Any], model: Model) -> Certificate:
     _check_shape(fields, model)
-    certificate = Certificate(
+    confusion = tuple(tuple(map(int, line)) for line in fields["confusion"])
+    statements = version_1_statements(
+        model,
+        confusion,
         error_bound=float(fields["error_bound"]),
         errors=int(fields["errors"]),
         rows=int(fields["rows"]),
-        bits=float(fields["bits"]),
-        confidence=fields["confidence"],
-        recall_bounds={
-            label: fields["recall_bounds"][_label_text(label)] for label in model.header.classes
-        },
-        assumptions=tuple(fields["assumptions"]),
-        rules=tuple(
-            RuleBound(int(rule["rows"]), int(rule["errors"]), rule["error_bound"])
-            for rule in fields["rules"]
+        recall_bounds={it: fields["recall_bounds"][_label_text(it)] for it in model.header.classes},
+        rules=(
+            RuleBound(int(it["rows"]), int(it["errors"]), it["error_bound"])
+            for it in fields["rules"]
         ),
-        confusion=tuple(tuple(map(int, line)) for line in fields["confusion"]),
+    )
+    certificate = Certificate(
+        statements=statements,
+        confidence=fields["confidence"],
+        bits=float(fields["bits"]),
+        assumptions=tuple(fields["assumptions"]),
+        confusion=confusion,
         bit_costs=fields["bit_costs"],
         pointers=int(fields["pointers"]),
         free_pointers=tuple(map(int, fields["free_pointers"])),
@@ -94,7 +96,7 @@ def _check_shape(fields: Mapping[str, Any], model: Model) -> None:
         raise InputError("the certificate's counts do not have one entry for each class")
     if fields["recall_bounds"].keys() != set(map(_label_text, classes)):
         raise InputError("recall_bounds does not list the model's classes")
-    if len(fields["rules"]) != (model.n_leaves if isinstance(model, Tree) else 0):
+    if len(fields["rules"]) != len(model.rule_ids):
         raise InputError("the certificate does not have one rule for each leaf")
 
 

@@ -11,16 +11,15 @@ from functools import lru_cache
 
 import numpy as np
 
-from occamfit.core.census import Category, Census, Counts, Gap, Probe, Span
+from occamfit.arrays import Integers
 from occamfit.core.conditions import AtMost, Condition, IsMissing, OneOf, Until
+from occamfit.core.frequencies import Category, Frequencies, Gap, RowSet, Span
 from occamfit.core.header import Header
 from occamfit.core.rounding import round_below, shortest, significant_digits
 from occamfit.tables.text import Label, looks_typed
 
 CODE_VERSION = 1
 
-# A sixteenth is left for forms to come.
-FORM_WEIGHTS = {"tree": 1 / 2, "prototypes": 7 / 32, "scorecard": 7 / 32}
 POINTED, SPELLED = 31 / 32, 1 / 32
 GAPS_SAY_NO, GAPS_SAY_YES = 7 / 8, 1 / 8
 READ_AS_TYPED, READ_AS_TEXT = 7 / 8, 1 / 8
@@ -36,8 +35,8 @@ _MILLISECONDS_IN_10000_YEARS = 3_652_425 * 86_400_000
 class Pointer:
     """A constant named by pointing at a row."""
 
-    class_rows: Counts
-    """How many rows of each class give this same constant."""
+    class_rows: Integers
+    """How many rows of each class give this same constant. A label has just its own entry."""
     reads_label_only: bool = False
 
 
@@ -68,29 +67,28 @@ def pointers_of(terms: Iterable[Term]) -> list[Pointer]:
     return [pointer for term in terms for pointer in term.pointers]
 
 
-def class_term(header: Header, census: Census) -> Term:
+def class_term(header: Header, frequencies: Frequencies) -> Term:
     """How many classes there are, and their names as a set."""
     count = len(header.classes)
-    names = label_term(header.classes, header, census)
+    names = label_term(header.classes, header, frequencies)
     size = choice("classes", 1 / (count * (count - 1)))
     return replace(names, nats=names.nats + size.nats)
 
 
-def label_term(labels: Sequence[Label], header: Header, census: Census) -> Term:
+def label_term(labels: Sequence[Label], header: Header, frequencies: Frequencies) -> Term:
     """A set of class names whose size is already known."""
     indices = [header.class_index(label) for label in labels]
-    if not census.class_rows[indices].all():
+    if not frequencies.class_rows[indices].all():
         return Term("classes", _nats(SPELLED) + spelling_nats(map(header.key, labels)))
-    everyone = np.arange(len(census.class_rows))
-    pointers = tuple(Pointer(census.class_rows * (everyone == index), True) for index in indices)
+    pointers = tuple(Pointer(frequencies.class_rows[[index]], True) for index in indices)
     # Given the labels, only one set holds them all, so naming it is no choice.
-    is_every_label = len(labels) == np.count_nonzero(census.class_rows)
+    is_every_label = len(labels) == np.count_nonzero(frequencies.class_rows)
     given_labels = choice("classes", POINTED) if is_every_label else None
     return Term("classes", _nats(POINTED) - math.lgamma(len(labels) + 1), pointers, given_labels)
 
 
 @lru_cache(maxsize=4096)
-def condition_probes(condition: Condition) -> Sequence[Probe]:
+def condition_row_sets(condition: Condition) -> Sequence[RowSet]:
     """The sets of rows whose counts price this condition. Each certificate asks three times."""
     name = condition.column
     match condition:
@@ -105,9 +103,9 @@ def condition_probes(condition: Condition) -> Sequence[Probe]:
             return [exact, Span(name, round_below(threshold), threshold)]
 
 
-def condition_terms(condition: Condition, header: Header, census: Census) -> list[Term]:
+def condition_terms(condition: Condition, header: Header, frequencies: Frequencies) -> list[Term]:
     """A condition's column and constant. The constant is pointed at if any row gives it."""
-    counts = [census.counts[probe] for probe in condition_probes(condition)]
+    counts = [frequencies.counts[row_set] for row_set in condition_row_sets(condition)]
     match condition:
         case IsMissing():
             nats = 0.0
@@ -124,10 +122,14 @@ def condition_terms(condition: Condition, header: Header, census: Census) -> lis
         constant = Term("constants", _nats(POINTED) + nats, tuple(map(Pointer, counts)))
     else:
         constant = Term("constants", _nats(_SPELLED_TEST) + _spelled_nats(condition))
-    terms = [choice("columns", 1 / header.columns_considered), constant]
+    terms = [choice("columns", column_weight(header)), constant]
     if not isinstance(condition, IsMissing):
         terms.append(choice("constants", GAPS_SAY_YES if condition.missing else GAPS_SAY_NO))
     return terms
+
+
+def column_weight(header: Header) -> float:
+    return 1 / header.columns_considered
 
 
 def digit_weights(digits: int) -> tuple[int, int]:
@@ -155,6 +157,22 @@ def spelled_number_nats(value: float) -> float:
     with np.errstate(over="ignore"):
         ends_a_single = np.float32(value) != np.float32(math.nextafter(value, math.inf))
     return _nats(1 / 2) + min(as_decimal, _nats(2.0**-32) if ends_a_single else math.inf)
+
+
+def size_weight(size: int) -> float:
+    """For a count from 1 up. The first n weights add up to n / (n + 3)."""
+    return 3 / ((size + 2) * (size + 3))
+
+
+def signed_weight(number: int) -> float:
+    """For any whole number, when nothing tells how large it will be."""
+    return size_weight(number if number > 0 else 1 - number) / 2
+
+
+def column_set_term(size: int, considered: int) -> Term:
+    """How many columns, from 1 to all, and which."""
+    share = size_weight(size) * (considered + 3) / considered
+    return Term("columns", math.log(math.comb(considered, size)) - math.log(share))
 
 
 def seed_term(seed: int) -> Term:

@@ -3,12 +3,13 @@
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from operator import attrgetter
+from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
 
+from occamfit.arrays import Mask
 from occamfit.core.header import Header
 from occamfit.core.rounding import number_text
 from occamfit.tables.table import MISSING, Column, InputError, Kind, Rows
@@ -28,6 +29,11 @@ class AtMost:
     def __post_init__(self) -> None:
         if not math.isfinite(self.threshold):
             raise InputError(f"The threshold on {self.column!r} must be a finite number.")
+
+    @property
+    def limit(self) -> float:
+        """The largest cell that answers "yes"."""
+        return self.threshold
 
 
 @dataclass(frozen=True)
@@ -60,6 +66,10 @@ class Until:
         """The first millisecond after the period."""
         return _milliseconds(np.datetime64(self.period) + 1)
 
+    @property
+    def limit(self) -> float:
+        return self.end - 1
+
 
 @dataclass(frozen=True)
 class OneOf:
@@ -78,25 +88,27 @@ class OneOf:
 @dataclass(frozen=True)
 class IsMissing:
     column: str
+    missing: ClassVar[bool] = True
 
 
 Condition = AtMost | Until | OneOf | IsMissing
+Path = tuple[tuple[Condition, bool], ...]
+"""Conditions, each with its answer."""
 
 KIND_OF_TEST: dict[str, Kind] = {"at_most": "number", "until": "date", "in": "text"}
 
 
-def holds(condition: Condition, column: Column, rows: Rows = ALL_ROWS) -> NDArray[np.bool_]:
+def holds(condition: Condition, column: Column, rows: Rows = ALL_ROWS) -> Mask:
     """The answer on each of these rows."""
     values = column.values[rows]
-    answers: NDArray[np.bool_]
+    answers: Mask
     if isinstance(condition, IsMissing):
         answers = values == MISSING if column.kind == "text" else np.isnan(values)
     elif isinstance(condition, OneOf):
         codes = [column.code_of[key] for key in condition.categories if key in column.code_of]
         answers = np.isin(values, [*codes, MISSING] if condition.missing else codes)
     else:
-        limit = condition.threshold if isinstance(condition, AtMost) else condition.end - 1
-        answers = ~(values > limit) if condition.missing else values <= limit
+        answers = ~(values > condition.limit) if condition.missing else values <= condition.limit
     return answers
 
 
@@ -158,3 +170,19 @@ def condition_from_json(fields: Mapping[str, Any], header: Header) -> Condition:
 
 def _milliseconds(moment: np.datetime64) -> int:
     return int(moment.astype("datetime64[ms]").astype(np.int64))
+
+
+def simplified(path: Path) -> Path:
+    """The same rows, by the tightest limits, and with gaps only where they can get through."""
+    no_gaps = {test.column for test, answer in path if test.missing != answer}
+    kept: dict[object, tuple[Condition, bool]] = {}
+    for test, answer in path:
+        if not isinstance(test, IsMissing) and test.column in no_gaps:
+            test = replace(test, missing=not answer)
+        if isinstance(test, AtMost | Until):
+            rival, _ = kept.get((test.column, answer), (test, answer))
+            tightest = (min if answer else max)(rival, test, key=attrgetter("limit"))
+            kept[test.column, answer] = tightest, answer
+        else:
+            kept[test, answer] = test, answer
+    return tuple(kept.values())

@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
+from occamfit.arrays import Floats
 from occamfit.core.header import Header
 from occamfit.tables.table import Column, Table
 
@@ -102,7 +103,7 @@ def key_words(keys: Iterable[str]) -> Hashes:
     return np.append(np.frombuffer(digests, dtype=">u8").astype(np.uint64), _GAP)
 
 
-def _number_words(cells: NDArray[np.float64]) -> Hashes:
+def _number_words(cells: Floats) -> Hashes:
     numbers = cells + 0.0  # A copy in which -0.0 is 0.0.
     words = numbers.view(np.uint64)
     words[np.isnan(numbers)] = _GAP

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from occamfit.arrays import Indices
 from occamfit.tables.table import Column, InputError, Kind, Reading, Table, Target
 from occamfit.tables.text import Label, label_key, text_key
 
@@ -76,7 +77,7 @@ class Header:
             raise InputError(f"The label {label!r} is none of the classes {list(self.classes)}.")
         return self._class_of_key[self.key(label)]
 
-    def indices_of(self, labels: NDArray[Any]) -> NDArray[np.intp]:
+    def indices_of(self, labels: NDArray[Any]) -> Indices:
         """The position in `classes` of each of these labels."""
         distinct, which = np.unique(np.ravel(labels), return_inverse=True)
         return np.array(list(map(self.class_index, distinct)), dtype=np.intp)[which]

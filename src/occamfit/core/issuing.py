@@ -9,15 +9,16 @@ from typing import Any
 
 import numpy as np
 
+from occamfit.arrays import Mask
 from occamfit.core.bounds import Appraisal
 from occamfit.core.certificate import Certificate
 from occamfit.core.codes import Term, choice, seed_term
 from occamfit.core.forms.model import Model
-from occamfit.core.forms.tree import Tree
 from occamfit.core.hashing import Fingerprint, Hashes, row_hashes
 from occamfit.core.header import Header
-from occamfit.core.sampling import Mask, Route, divide, shuffle_keys
+from occamfit.core.sampling import Route, divide, shuffle_keys
 from occamfit.core.tally import Tally, tally
+from occamfit.tables.parts import read_part
 from occamfit.tables.table import InputError, Table
 
 Part = Table | Callable[[], Table]
@@ -49,12 +50,16 @@ class _Count:
         )
 
 
+def least_error_bound(appraisal: Appraisal) -> float:
+    return appraisal.error_bound
+
+
 def issue(
     candidates: Sequence[Candidate],
     parts: Sequence[Part],
     route: Route,
     confidence: float,
-    prefer: Preference = lambda appraisal: appraisal.error_bound,
+    prefer: Preference = least_error_bound,
     map_parts: Mapper = map,
 ) -> Certificate:
     """Recount the candidates' errors from the rows, and certify the one with the least `prefer`.
@@ -76,20 +81,16 @@ def issue(
     appraisal, model = appraisals[picked], models[picked]
     if route.method != "fresh":
         # Sharing δ among the model's classes is sound only if the labels alone settle that list.
-        if appraisal.counts.confusion[-1].any():
+        if appraisal.confusion[-1].any():
             raise InputError("The table has labels that are not among the model's classes.")
-        if isinstance(model, Tree):
-            model = model.with_counts(count.fitting[picked].leaves[:, :-1])
+        if model.rule_ids:
+            model = model.with_rule_counts(count.fitting[picked].outcomes[:, :-1])
     return Certificate(
-        error_bound=appraisal.error_bound,
-        errors=appraisal.errors,
-        rows=appraisal.rows,
-        bits=appraisal.bits,
+        statements=appraisal.statements,
         confidence=float(confidence),
-        recall_bounds=appraisal.recall_bounds,
+        bits=appraisal.bits,
         assumptions=_assumptions(route, model.header, count.unlabelled),
-        rules=appraisal.rules,
-        confusion=tuple(map(tuple, appraisal.counts.confusion[:-1].tolist())),
+        confusion=tuple(map(tuple, appraisal.confusion[:-1].tolist())),
         bit_costs=appraisal.bit_costs,
         pointers=appraisal.pointers,
         free_pointers=appraisal.free_pointers,
@@ -97,10 +98,6 @@ def issue(
         fingerprint=count.fingerprint,
         model=model,
     )
-
-
-def read_part(part: Part) -> Table:
-    return part if isinstance(part, Table) else part()
 
 
 def _surcharges(candidates: Sequence[Candidate], route: Route) -> list[tuple[Term, ...]]:
@@ -138,7 +135,7 @@ def _count(
     if masks is not None and route.method == "holdout":
         rows = table.take(np.flatnonzero(masks[0]))
         fitting = [
-            tally(model, rows, with_pointers=False) if isinstance(model, Tree) else unused
+            tally(model, rows, with_pointers=False) if model.rule_ids else unused
             for model, unused in zip(models, counted, strict=True)
         ]
     fingerprint = Fingerprint.of(row_hashes(models[0].header, table))

@@ -17,20 +17,15 @@ from occamfit.core import strict_json
 from occamfit.core.atomic import replacing
 from occamfit.core.certificate_json import certificate_from_json, certificate_to_json, tables_named
 from occamfit.core.conditions import KIND_OF_TEST
-from occamfit.core.forms.model import Model
-from occamfit.core.forms.neighbors import Neighbors
-from occamfit.core.forms.prototypes import Prototypes
-from occamfit.core.forms.scorecard import Scorecard
-from occamfit.core.forms.tree import Tree
-from occamfit.core.forms.vote import Vote
+from occamfit.core.forms import load_forms
+from occamfit.core.forms.model import FORMS
 from occamfit.core.header import ColumnType, Header
 from occamfit.core.record import FrontierPoint, Record, Search
 from occamfit.tables.table import InputError, Kind, Reading
 
+load_forms()
+
 FORMAT_VERSION = 1
-FORMS: dict[str, type[Model]] = {
-    form.form: form for form in (Tree, Prototypes, Scorecard, Vote, Neighbors)
-}
 EDITED = "The file was edited after it was certified. Run `occamfit certify` to bound it again."
 
 Document = dict[str, Any]
@@ -75,7 +70,7 @@ def checked(document: Any, name: str = "the model") -> Document:
         known = f"this occamfit reads version {FORMAT_VERSION}, so try a newer one"
         raise _unreadable(name, f"its format version is {version!r:.20}; {known}")
     try:
-        _validator().validate(document)
+        _validator(_own_schema(document)).validate(document)
     except jsonschema_rs.ValidationError as error:
         place = "/".join(map(str, error.instance_path)) or "the top level"
         is_test = not {"oneOf", "propertyNames"}.isdisjoint(map(str, error.schema_path))
@@ -145,10 +140,9 @@ def _record(document: Document) -> Record:
 
 
 def _header(document: Document) -> Header:
-    """A tree written by hand may leave out what its nodes imply."""
-    nodes = document["model"].get("nodes", [])
-    if not nodes and not {"columns", "classes"} <= document.keys():
-        raise InputError('only a tree may leave out "columns" or "classes"')
+    """A model written by hand may leave out what its conditions and labels imply."""
+    fields, is_whole = document["model"], {"columns", "classes"} <= document.keys()
+    conditions, labels = ([], []) if is_whole else FORMS[fields["form"]].implied(fields)
     reading = document.get("reading")
     reading = Reading(tuple(reading["na"]), reading["keep_case"]) if reading else Reading()
     if "columns" in document:
@@ -162,17 +156,16 @@ def _header(document: Document) -> Header:
             for column in document["columns"]
         )
     else:
-        columns = _implied_columns(nodes)
+        columns = _implied_columns(conditions)
     considered = int(document.get("columns_considered", max(len(columns), 1)))
     classes = tuple(document.get("classes", ()))
     if len({type(label) for label in classes}) > 1:
         raise InputError("the classes are not all of one type")
     header = Header(columns, document["target"], classes, considered, reading)
-    return header if classes else header.with_classes([n["label"] for n in nodes if "label" in n])
+    return header if classes else header.with_classes(labels)
 
 
-def _implied_columns(nodes: list[Document]) -> tuple[ColumnType, ...]:
-    splits = [node for node in nodes if "column" in node]
+def _implied_columns(splits: list[Mapping[str, Any]]) -> tuple[ColumnType, ...]:
     kinds: dict[str, Kind] = {node["column"]: "text" for node in splits}
     for test, kind in KIND_OF_TEST.items():
         kinds.update({node["column"]: kind for node in splits if test in node})
@@ -208,7 +201,16 @@ def _unreadable(name: str, reason: object) -> InputError:
     return InputError(f"Cannot read {name}: {str(reason).rstrip('.')}.")
 
 
+def _own_schema(document: Document) -> str | None:
+    """The file's form, if that has a schema of its own."""
+    fields = document.get("model")
+    named = fields.get("form") if isinstance(fields, dict) else None
+    return next((name for name, form in FORMS.items() if name == named and form.schema), None)
+
+
 @cache
-def _validator() -> jsonschema_rs.Validator:
-    schema = files("occamfit.core").joinpath("model.schema.json").read_text(encoding="utf-8")
-    return jsonschema_rs.validator_for(json.loads(schema))
+def _validator(form: str | None) -> jsonschema_rs.Validator:
+    schema = json.loads(files("occamfit.core").joinpath("model.schema.json").read_bytes())
+    if form is not None:
+        schema["$defs"]["model"] = FORMS[form].schema
+    return jsonschema_rs.validator_for(schema)

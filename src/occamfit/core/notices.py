@@ -3,9 +3,17 @@
 import warnings
 from collections.abc import Iterable, Mapping
 
+from occamfit.tables.text import plural
+
 
 class Notice(UserWarning):
-    """The category of every warning that occamfit gives."""
+    """The category of every warning that occamfit gives.
+
+    Examples
+    --------
+    >>> import warnings, occamfit
+    >>> warnings.simplefilter("ignore", occamfit.Notice)
+    """
 
 
 class Doubt(str):
@@ -14,8 +22,8 @@ class Doubt(str):
 
 def unlisted_notices(counts: Mapping[str, int]) -> list[str]:
     return [
-        f"Column {name!r} has a category that the model does not list, in {count:,} "
-        f"{'row' if count == 1 else 'rows'}. It is treated as none of the model's categories."
+        f"Column {name!r} has a category that the model does not list, in "
+        f"{plural(count, 'row')}. It is treated as none of the model's categories."
         for name, count in counts.items()
         if count
     ]

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from occamfit.core.bounds import Appraisal
 from occamfit.core.certificate import Certificate
 from occamfit.core.forms.model import Model
 from occamfit.core.hashing import Fingerprint
@@ -22,6 +23,11 @@ class FrontierPoint:
     bits: float
     bound: float
     form: str = "tree"
+
+    @classmethod
+    def of(cls, figures: Appraisal) -> "FrontierPoint":
+        model = figures.model
+        return cls(model.size, figures.errors, figures.bits, figures.error_bound, model.form)
 
 
 @dataclass(frozen=True)
@@ -53,11 +59,17 @@ class Record:
     def group(self) -> str | None:
         return self.earlier_group if self.certificate is None else self.certificate.route.group
 
-    def edited(self, model: Model) -> "Record":
-        """Another model in this one's place, which no certificate or search speaks for."""
+    def with_model(self, model: Model) -> "Record":
+        """Another model in this one's place has no certificate or search that speaks for it."""
+        if model is self.model:
+            return self
+        return Record(model, None, self.learner, self.parameters, None, (), self.seen, self.group)
+
+    @property
+    def seen(self) -> tuple[Fingerprint, ...]:
+        """The tables that the model learned from or was checked on."""
         checked = () if self.certificate is None else (self.certificate.fingerprint,)
-        tables = tuple(dict.fromkeys((*self.shaped_by, *checked)))
-        return Record(model, None, self.learner, self.parameters, None, (), tables, self.group)
+        return tuple(dict.fromkeys((*self.shaped_by, *checked)))
 
     @property
     def shaped_by(self) -> tuple[Fingerprint, ...]:

@@ -4,14 +4,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
+from occamfit.arrays import Indices, Mask
 from occamfit.core.hashing import GOLDEN, Hashes, group_hashes, mix, row_hashes
 from occamfit.core.header import Header
 from occamfit.tables.table import InputError, Table
 
 Method = Literal["all_rows", "holdout", "fresh"]
-Mask = NDArray[np.bool_]
 
 GROUP_STREAM, HOLDOUT_STREAM, LEARNER_STREAM = 1, 2, 3
 SEEDS = range(2**32)
@@ -43,7 +42,7 @@ def shuffle_keys(header: Header, table: Table) -> Hashes:
     return np.stack([hashes, groups])
 
 
-def shuffle(keys: Hashes, seed: int, stream: int) -> NDArray[np.intp]:
+def shuffle(keys: Hashes, seed: int, stream: int) -> Indices:
     """An order that ignores the order given, and is drawn afresh for every table.
 
     A seed that did not depend on the table would pick fixed ranks, not independent rows.

@@ -2,11 +2,9 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from occamfit.core.census import Census, Counts, cross_tabulate, take_census
+from occamfit.arrays import Integers
 from occamfit.core.forms.model import Model
-from occamfit.core.forms.tree import Tree
+from occamfit.core.frequencies import Frequencies, count_frequencies, cross_tabulate
 from occamfit.tables.table import Table
 
 
@@ -14,27 +12,19 @@ from occamfit.tables.table import Table
 class Tally:
     """Counts by true class. One more class, at the end, takes labels that the model lacks."""
 
-    confusion: Counts
-    """True class by predicted class."""
-    leaves: Counts
-    """A tree's leaf by true class. Other forms have no lines here."""
-    census: Census
+    outcomes: Integers
+    """A line for each of the model's outcomes."""
+    frequencies: Frequencies
 
     def __add__(self, other: "Tally") -> "Tally":
-        return Tally(
-            self.confusion + other.confusion, self.leaves + other.leaves, self.census + other.census
-        )
+        return Tally(self.outcomes + other.outcomes, self.frequencies + other.frequencies)
 
 
 def tally(model: Model, table: Table, with_pointers: bool) -> Tally:
-    classes = len(model.header.classes)
+    shape = len(model.outcome_classes()), len(model.header.classes) + 1
     labels = model.header.class_indices(table.labels)
-    if isinstance(model, Tree):
-        leaves = cross_tabulate(model.leaf_of_rows(table), labels, (model.n_leaves, classes + 1))
-        confusion = np.zeros((classes + 1, classes), dtype=np.int64)
-        np.add.at(confusion.T, model.leaf_classes(), leaves)
-    else:
-        leaves = np.zeros((0, classes + 1), dtype=np.int64)
-        confusion = cross_tabulate(labels, model.classify(table), (classes + 1, classes))
-    probes = model.probes() if with_pointers else ()
-    return Tally(confusion, leaves, take_census(probes, table, labels, classes + 1))
+    row_sets = model.row_sets() if with_pointers else ()
+    return Tally(
+        cross_tabulate(model.outcomes(table), labels, shape),
+        count_frequencies(row_sets, table, labels, shape[1]),
+    )

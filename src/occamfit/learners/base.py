@@ -1,8 +1,9 @@
-"""What every estimator shares: reading X, dividing the rows, and asking the core to certify."""
+"""What every estimator shares: scikit-learn's interface around `core.fitting`."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
@@ -12,26 +13,59 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from occamfit.arrays import Floats
 from occamfit.core.bounds import Appraisal
 from occamfit.core.certificate import Certificate
+from occamfit.core.fitting import FittingRows, fit_and_certify
 from occamfit.core.forms.model import Model
 from occamfit.core.header import Header
-from occamfit.core.issuing import Candidate, issue
 from occamfit.core.notices import unlisted_notices, warn
+from occamfit.core.parameters import check_number
 from occamfit.core.record import Record, Search
-from occamfit.core.sampling import Route
-from occamfit.learners import inputs, settings
+from occamfit.docstrings import documenting
+from occamfit.learners import inputs
 from occamfit.learners.advice import advice
 from occamfit.learners.clock import Clock
-from occamfit.learners.guards import guard_notices
 from occamfit.learners.task import Learned, Task
-from occamfit.tables.table import InputError, Reading, Table
+from occamfit.tables.frames import has_column_names, labelled_rows
+from occamfit.tables.table import Reading, Table
+
+documented = documenting(
+    {
+        "X": """array, list of rows, or pandas or Polars frame
+    Numbers, dates, text and gaps, as they are. A frame's columns are matched by name.""",
+        "y": "array-like\n    The labels. Rows without one are left out.",
+        "confidence": """float, default 0.95
+    The probability, over the draw of the rows, that the bound holds.""",
+        "holdout": """float, optional
+    A share of rows to certify on and not learn from. The bound is usually tighter, but a
+    reviewer must trust that nobody retried.""",
+        "class_weight": '"balanced" or dict, optional\n    The cost of an error on each class.',
+        "time_limit": "float, optional\n    Seconds after which the best so far is certified.",
+        "n_jobs": "int, optional\n    Threads, as in joblib. They never change the model.",
+        "columns_considered": """int, optional
+    How many columns there were before an earlier step picked some by looking at these rows.""",
+        "keep_case": 'bool, default False\n    Whether "Yes" and "yes" are different.',
+        "random_state": """int, default 0
+    Seeds the search and the held-out rows. Trying several voids a held-out certificate.""",
+    },
+    attributes="""model_ : Model
+    The model as plain data. Print it.
+certificate_ : Certificate
+    What is proven about its true error, and what that assumes.
+search_ : Search
+    Whether it is proven `optimal`, `over` which models, and the `frontier` of sizes met.
+notices_ : tuple of str
+    What the fit had to say about the table and the model.
+classes_, n_features_in_, feature_names_in_ : ndarray, int, ndarray
+    As in scikit-learn.""",
+)
 
 
 class CertifiedClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
-    """A subclass lists its parameters in `__init__`, as scikit-learn requires, and has `_learn`.
+    """A subclass has `_learn`, and as its parameters those below that apply and any of its own.
 
-    It takes those of the shared parameters below that apply to it.
+    scikit-learn reads the parameters off `__init__`, which `dataclass` writes.
     """
 
     _name: ClassVar[str]
@@ -59,9 +93,7 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[
         """The candidate with the least of this is certified."""
         if not task.weighted:
             return appraisal.error_bound
-        costs = np.bincount(task.table.labels.codes) * task.class_weights
-        recalls = appraisal.recall_bounds
-        return -float(costs @ [recalls[label] for label in task.header.classes])
+        return -float(task.class_costs @ task.recalls(appraisal))
 
     def _review(self, certificate: Certificate) -> tuple[str, ...]:
         """Notices about the model that was certified."""
@@ -76,35 +108,74 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[
         """None if the model was written by hand, or edited after it was certified."""
         return self._current_record().certificate
 
-    def _current_record(self) -> Record:
-        check_is_fitted(self)
-        record = self._record
-        return record if self.model_ is record.model else record.edited(self.model_)
-
+    @documented
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Learn a model and certify it. Rows that share a value of `groups` count once."""
+        """Learn a model and certify it.
+
+        Parameters
+        ----------
+        $shared
+        groups : array-like, optional
+            The patient or customer of each row. One row of each is used.
+
+        Returns
+        -------
+        self
+        """
         self._fit_table(self._labelled_table(X, y, groups), Clock())
-        if not inputs.has_column_names(X):
+        if not has_column_names(X):
             del self.feature_names_in_
         warn(self.notices_)
         return self
 
+    @documented
     def predict(self, X: Any) -> NDArray[Any]:
+        """Each row's class.
+
+        Parameters
+        ----------
+        $shared
+
+        Returns
+        -------
+        ndarray of labels
+        """
         table = self._read(X)
         return self.classes_[self.model_.classify(table)]
 
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        """Estimates from the fitting rows. Unlike the bounds, they are not certified."""
+    @documented
+    def predict_proba(self, X: Any) -> Floats:
+        """Each class's estimated probability. Unlike the bounds, these are not certified.
+
+        Parameters
+        ----------
+        $shared
+
+        Returns
+        -------
+        ndarray of shape (rows, classes)
+        """
         table = self._read(X)
         return self.model_.probabilities(table)
 
+    @documented
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Accuracy, with labels read as `fit` reads them. Rows without one are left out."""
+        """The share of rows that get the right class.
+
+        Parameters
+        ----------
+        $shared
+        sample_weight : array-like, optional
+            How much each row counts.
+
+        Returns
+        -------
+        float
+        """
         predictions = self.predict(X)
         header = self.model_.header
-        rows, labels = inputs.labelled_rows(
-            inputs.checked_labels(self, y), len(predictions), header.reading
-        )
+        y = inputs.checked_labels(self, y)
+        rows, labels = labelled_rows(y, len(predictions), header.reading)
         right = header.class_indices(labels) == header.indices_of(predictions[rows])
         weights = None if sample_weight is None else np.asarray(sample_weight)[rows]
         return float(np.average(right, weights=weights))
@@ -126,63 +197,47 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[
         return inputs.labelled_table(self, X, y, groups, Reading(keep_case=bool(self.keep_case)))
 
     def _fit_table(self, table: Table, clock: Clock) -> Record:
-        self._check_shared_parameters()
+        if self._needs_holdout:
+            check_number("holdout", self.holdout, Real, above=0, below=1)
+        check_number("time_limit", self.time_limit, Real, least=0, optional=True)
+        check_number("n_jobs", self.n_jobs, Integral, optional=True)
+        inputs.check_class_weight(self.class_weight, Header.of(table))
         self._check_parameters()
-        clock = clock.limited(self.time_limit)
-        inputs.check_learnable(table)
-        route = Route(
-            "all_rows" if self.holdout is None else "holdout",
-            float(self.holdout or 0),
-            int(self.random_state or 0),
-            None if table.group is None else table.group.name,
+        record, ranked = fit_and_certify(
+            table,
+            partial(self._search, clock.limited(self.time_limit)),
+            confidence=self.confidence,
+            holdout=self.holdout,
+            random_state=self.random_state,
+            columns_considered=self.columns_considered,
         )
-        header = Header.of(table, self._columns_considered(table))
-        notices = [*table.notices, *guard_notices(table, header)]
-        task = self._task(table, header, route, clock)
-        learned = self._learn(task)
-        clock.report("Certifying", 0.0)
-        candidates = [
-            Candidate(replace(candidate.model, header=header).seen_in(table), candidate.weight)
-            for candidate in learned.candidates
-        ]
-        preferences: dict[Appraisal, Any] = {}
-
-        def prefer(appraisal: Appraisal) -> Any:
-            return preferences.setdefault(appraisal, self._preference(task, appraisal))
-
-        certificate = issue(candidates, [table], route, task.confidence, prefer).doubting(notices)
-        notices += (
-            *learned.notices,
-            *self._review(certificate),
-            *advice(certificate, self._weighs()),
+        assert record.certificate is not None
+        assert record.search is not None
+        weighs_classes = self.class_weight is not None or bool(getattr(self, "min_recall", None))
+        remarks = *self._review(record.certificate), *advice(record.certificate, weighs_classes)
+        record = replace(
+            record,
+            learner=self._name,
+            parameters=self.get_params(deep=False),
+            search=self._account(record.search, ranked),
+            notices=record.notices + remarks,
         )
-        record = Record(
-            certificate.model,
-            certificate,
-            self._name,
-            self.get_params(deep=False),
-            self._account(learned.search, sorted(preferences, key=preferences.__getitem__)),
-            tuple(map(str, notices)),
-        )
-        self._adopt(record)
-        return record
+        return self._adopt(record)._record
 
-    def _task(self, table: Table, header: Header, route: Route, clock: Clock) -> Task:
-        fitting, held_out_rows = inputs.fitting_rows(table, header, route)
-        return Task(
-            fitting,
-            replace(header, classes=fitting.labels.classes),
-            settings.class_weights(self.class_weight, header, fitting.labels),
+    def _search(self, clock: Clock, rows: FittingRows) -> Learned:
+        task = Task(
+            rows.table,
+            rows.header,
+            inputs.class_weights(self.class_weight, rows),
             float(self.confidence),
-            held_out_rows,
-            route.seed,
+            rows.held_out_rows,
+            rows.seed,
             effective_n_jobs(self.n_jobs),
             clock,
         )
-
-    def _weighs(self) -> bool:
-        """Whether the user has asked for something other than the least overall error."""
-        return self.class_weight is not None or bool(getattr(self, "min_recall", None))
+        learned = self._learn(task)
+        clock.report("Certifying", 0.0)
+        return replace(learned, prefer=partial(self._preference, task))
 
     def _adopt(self, record: Record) -> Self:
         """Become the fitted estimator that the record describes."""
@@ -196,28 +251,12 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[
         self.feature_names_in_ = np.array(list(header.by_name), dtype=object)
         return self
 
+    def _current_record(self) -> Record:
+        check_is_fitted(self)
+        return self._record.with_model(self.model_)
+
     def _read(self, X: Any) -> Table:
         check_is_fitted(self)
         table = inputs.unlabelled_table(self, X, self.model_.request())
         warn(unlisted_notices(self.model_.count_unlisted(table)), stacklevel=2)
         return table
-
-    def _columns_considered(self, table: Table) -> int:
-        present = max(table.width, len(table.columns))
-        if self.columns_considered is not None and self.columns_considered < present:
-            raise InputError(
-                f"columns_considered is {self.columns_considered}, but the table has {present} "
-                "columns. Count them all, with those dropped earlier."
-            )
-        return int(self.columns_considered or present)
-
-    def _check_shared_parameters(self) -> None:
-        settings.check_number("confidence", self.confidence, Real, above=0, below=1)
-        optional = not self._needs_holdout
-        settings.check_number("holdout", self.holdout, Real, above=0, below=1, optional=optional)
-        settings.check_number("time_limit", self.time_limit, Real, least=0, optional=True)
-        settings.check_number("n_jobs", self.n_jobs, Integral, optional=True)
-        settings.check_number("random_state", self.random_state, Integral, least=0, optional=True)
-        settings.check_number(
-            "columns_considered", self.columns_considered, Integral, least=1, optional=True
-        )

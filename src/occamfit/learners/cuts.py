@@ -8,15 +8,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from occamfit.arrays import Floats, Indices
 from occamfit.core import codes
 from occamfit.core.conditions import AtMost, Until
 from occamfit.tables.table import Column
 from occamfit.tables.text import looks_typed
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
 
 GAPS_YES_BITS = math.log2(codes.GAPS_SAY_NO / codes.GAPS_SAY_YES)
 """What a threshold or a set costs on top when gaps answer "yes"."""
@@ -55,7 +52,7 @@ class Cuts:
         return Until(self.column, str(period), missing)
 
 
-class Ladder:
+class SortedColumn:
     """A number or date column in sorted order. Step i lies between distinct values i and i + 1."""
 
     def __init__(self, column: Column) -> None:

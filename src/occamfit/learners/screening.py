@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from occamfit.core.census import cross_tabulate
+from occamfit.core.frequencies import cross_tabulate
 from occamfit.learners.task import Task
 from occamfit.tables.table import Column, Table
 

@@ -4,16 +4,17 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
+from occamfit.arrays import Floats, Indices, Integers
 from occamfit.core.bounds import Appraisal, appraise
+from occamfit.core.fitting import Learned
 from occamfit.core.forms.model import Model
 from occamfit.core.header import Header
-from occamfit.core.issuing import Candidate
-from occamfit.core.record import FrontierPoint, Search
 from occamfit.core.sampling import LEARNER_STREAM, shuffle, shuffle_keys
 from occamfit.learners.clock import Clock
 from occamfit.tables.table import Rows, Table
+
+__all__ = ["Learned", "Task"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +42,16 @@ class Task:
         return len(set(self.class_weights)) > 1
 
     @cached_property
-    def order(self) -> NDArray[np.intp]:
+    def class_rows(self) -> Integers:
+        return np.bincount(self.table.labels.codes, minlength=len(self.class_weights))
+
+    @property
+    def class_costs(self) -> Floats:
+        """For each class, the cost of getting all its rows wrong."""
+        return np.array(self.class_rows * self.class_weights, dtype=np.float64)
+
+    @cached_property
+    def order(self) -> Indices:
         """A shuffle that ignores the rows' own order: the source of folds, samples and ties."""
         return shuffle(shuffle_keys(self.header, self.table), self.seed, LEARNER_STREAM)
 
@@ -53,14 +63,7 @@ class Task:
     def appraise(self, model: Model) -> Appraisal:
         return appraise(model, self.table, self.confidence)
 
-    def frontier_point(self, model: Model, size: int) -> FrontierPoint:
-        figures = self.appraise(model)
-        return FrontierPoint(size, figures.errors, figures.bits, figures.error_bound, model.form)
-
-
-@dataclass(frozen=True)
-class Learned:
-    candidates: tuple[Candidate, ...]
-    """On the held-out route their weights share δ. On all rows the pick among them is free."""
-    search: Search
-    notices: tuple[str, ...] = ()
+    def recalls(self, appraisal: Appraisal) -> Floats:
+        """The bounds for this task's classes. The appraisal may know others, from held-out rows."""
+        bounds = {statement.label: statement.lower for statement in appraisal.recalls}
+        return np.array([bounds[label] for label in self.header.classes])

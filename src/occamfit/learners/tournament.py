@@ -27,27 +27,17 @@ _FEWEST_SLICES = 6
 _PRICE_WITH_HOLDOUT = 0.15
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class AnnealedClassifier(CertifiedClassifier):
     """These searches have no parameters of their own, and run on one thread."""
 
-    def __init__(
-        self,
-        *,
-        confidence: float = 0.95,
-        holdout: float | None = None,
-        class_weight: Any = None,
-        time_limit: float | None = None,
-        columns_considered: int | None = None,
-        keep_case: bool = False,
-        random_state: int | None = 0,
-    ) -> None:
-        self.confidence = confidence
-        self.holdout = holdout
-        self.class_weight = class_weight
-        self.time_limit = time_limit
-        self.columns_considered = columns_considered
-        self.keep_case = keep_case
-        self.random_state = random_state
+    confidence: float = 0.95
+    holdout: float | None = None
+    class_weight: Any = None
+    time_limit: float | None = None
+    columns_considered: int | None = None
+    keep_case: bool = False
+    random_state: int | None = 0
 
 
 class Walk(ABC):
@@ -108,7 +98,7 @@ def compete(task: Task, field: Field) -> Learned:
     finalists = dict(walk.best() for walk in (ranked if choosing else ranked[:1]))
     if not finalists or not task.held_out_rows:
         finalists.update([field.constant])
-    points = {model: task.frontier_point(model, size) for model, size in finalists.items()}
+    points = {model: FrontierPoint.of(task.appraise(model)) for model in finalists}
     models = sorted(points, key=lambda model: points[model].bound)
     frontier: dict[int, FrontierPoint] = {}
     for model in models:

@@ -10,7 +10,7 @@ from occamfit.tables.inference import Typist
 from occamfit.tables.labels import read_target
 from occamfit.tables.source import Raw, Source, quoted
 from occamfit.tables.table import Column, InputError, Kind, Request, Table
-from occamfit.tables.text import text_key
+from occamfit.tables.text import plural, text_key
 
 _OTHER_TARGET = "If the labels have another name here, give it with --target."
 _OTHER_GROUP = (
@@ -108,8 +108,7 @@ def assemble(
 
 
 def unlabelled_notice(rows: int, target: str) -> str:
-    subject = "1 row has" if rows == 1 else f"{rows:,} rows have"
-    return f"{subject} no label in {quoted(target)} and {'is' if rows == 1 else 'are'} left out."
+    return f"{plural(rows, 'row has', 'rows have')} no label in {quoted(target)}: left out."
 
 
 def require_labels(table: Table) -> Table:

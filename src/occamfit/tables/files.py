@@ -5,7 +5,7 @@ import io
 import re
 import sys
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -36,17 +36,6 @@ _UNSTATED = Dialect()
 def read_table(path: str, request: Request, dialect: Dialect = _UNSTATED) -> Table:
     """The whole table. The path "-" is standard input."""
     return require_labels(_read(_open(path, request, dialect), request, dialect))
-
-
-def read_parts(path: str, request: Request, dialect: Dialect = _UNSTATED) -> Iterator[Table]:
-    """The table in parts of bounded size if it is Parquet, and otherwise whole."""
-    labelled = False
-    for reader in part_readers(path, request, dialect):
-        part = reader()
-        labelled |= part.rows > 0
-        yield part
-    if not labelled:
-        require_labels(part)
 
 
 def part_readers(

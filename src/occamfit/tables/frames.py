@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from occamfit.arrays import Indices
 from occamfit.tables import limits
 from occamfit.tables.assemble import Named, assemble, require_labels
 from occamfit.tables.source import Raw, Source, from_array, from_objects
-from occamfit.tables.table import MISSING, InputError, Request, Table
+from occamfit.tables.table import MISSING, InputError, Reading, Request, Table, Target
 
 _EVERYTHING = Request()
 _CELLS_IN_CACHE = 1 << 17
@@ -26,6 +27,27 @@ def from_frame(
     return require_labels(
         assemble(source, request, labels, _beside(source, groups, request.group, "group"))
     )
+
+
+def read_frame(X: Any, request: Request, y: Any = None, groups: Any = None) -> Table:
+    """Columns are matched by name, or by position if the model or X has no names."""
+    made_up = all(name == f"x{at}" for at, name in enumerate(request.kinds))
+    if made_up and hasattr(X, "columns") and request.kinds.keys().isdisjoint(X.columns):
+        X = X.to_numpy() if len(X.columns) == len(request.kinds) else X
+    return from_frame(X, y, groups=groups, request=request)
+
+
+def has_column_names(X: Any) -> bool:
+    return hasattr(X, "columns") and all(isinstance(name, str) for name in X.columns)
+
+
+def labelled_rows(y: Any, rows: int, reading: Reading) -> tuple[Indices, Target]:
+    """The positions of the rows that have a label, and those labels."""
+    # Halves, so that no position is mistaken for a number that marks a gap, such as 999.
+    positions = np.arange(rows)[:, None] + 0.5
+    request = Request(kinds={"x0": "number"}, infer_others=False, reading=reading)
+    table = from_frame(positions, y, request=request)
+    return table.columns[0].values.astype(np.intp), table.labels
 
 
 class _Array(Source):

@@ -17,7 +17,7 @@ MISSING = -1
 
 
 class InputError(ValueError):
-    """A fault in the user's data, file or settings. The message is one line that names it."""
+    """A fault in the user's data, file or settings. A ValueError whose message names it."""
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ Certificates and fingerprints rest on these functions, so they are part of the m
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 Label = str | int | float | bool
 
@@ -48,3 +49,13 @@ def looks_typed(key: str) -> bool:
 def printable(text: object) -> str:
     """Users' text with its control characters escaped, so that a terminal only shows it."""
     return _INVISIBLE.sub(lambda found: ascii(found[0])[1:-1], str(text))
+
+
+def plural(count: int, one: str, many: str | None = None) -> str:
+    """The count, with the words that suit it: "1 row", "2 rows", "1,000 rows have"."""
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def some_of(names: Sequence[str], most: int) -> str:
+    """The first few names, and how many more there are."""
+    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)

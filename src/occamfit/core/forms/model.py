@@ -1,21 +1,25 @@
 """What every form of model has in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from occamfit.core.census import Census, Probe
-from occamfit.core.codes import Term
+from occamfit.arrays import Floats, Indices, Integers
+from occamfit.core.codes import Term, choice
 from occamfit.core.conditions import Condition, OneOf
+from occamfit.core.frequencies import Frequencies, RowSet
 from occamfit.core.header import Header
-from occamfit.tables.frames import from_frame
+from occamfit.tables.frames import read_frame
 from occamfit.tables.table import InputError, Request, Table
+from occamfit.tables.text import Label
 
 Uses = Mapping[str, Collection[str]]
+
+FORMS: dict[str, type["Model"]] = {}
 
 
 @dataclass(frozen=True)
@@ -26,17 +30,36 @@ class Model(ABC):
     """
 
     form: ClassVar[str]
+    """Its name in a model file."""
+    noun: ClassVar[str]
+    size_unit: ClassVar[tuple[str, str]] = "part", "parts"
+    prior: ClassVar[float] = 0.0
+    """Its share of the weight that all codes have together. Without one it has no code."""
+    schema: ClassVar[Mapping[str, Any] | None] = None
+    """The JSON Schema of its `model` object, unless `model.schema.json` has it."""
     holds_rows: ClassVar[bool] = False
     """Whether the model, and so its file, contains rows of the user's data."""
 
     header: Header
+
+    def __init_subclass__(cls) -> None:
+        if "form" in vars(cls):
+            # Were the shares to pass 1, every all-rows certificate would be false.
+            if cls.form in FORMS or cls.prior + sum(it.prior for it in FORMS.values()) > 1:
+                raise TypeError(f"The name or the prior of the form {cls.form!r} is taken.")
+            FORMS[cls.form] = cls
+
+    @property
+    def size(self) -> int:
+        """In `size_unit`."""
+        return 1
 
     @abstractmethod
     def uses(self) -> Uses:
         """The columns that predictions read, each with the keys of the categories it names."""
 
     @abstractmethod
-    def classify(self, table: Table) -> NDArray[np.intp]:
+    def classify(self, table: Table) -> Indices:
         """Each row's class, as a position in `header.classes`. Other rows have no say in it."""
 
     @abstractmethod
@@ -52,28 +75,65 @@ class Model(ABC):
     def __str__(self) -> str:
         """The model for a person to read, safe to print in a terminal."""
 
-    def probabilities(self, table: Table) -> NDArray[np.float64]:
+    def probabilities(self, table: Table) -> Floats:
         return np.eye(len(self.header.classes))[self.classify(table)]
 
     def explain(self, table: Table) -> list[str]:
         """For each row, in words, why it gets its class."""
         raise InputError(f"A model of the form {self.form!r} cannot explain its predictions.")
 
-    def probes(self) -> Iterable[Probe]:
-        """The sets of rows whose counts `describe` needs."""
+    def outcomes(self, table: Table) -> Indices:
+        """Where each row ends up: at its rule if the model has rules, or else at its class."""
+        return self.classify(table)
+
+    def outcome_classes(self) -> Indices:
+        return np.arange(len(self.header.classes))
+
+    def row_sets(self) -> Iterable[RowSet]:
+        """The sets of rows whose frequencies `describe` needs."""
         return ()
 
-    def describe(self, census: Census) -> list[Term]:
-        """The message that names this model, for the all-rows bound."""
-        raise InputError(
-            f"This model, of the form {self.form!r}, is too large for an all-rows bound. "
-            "Certify it on rows that it has never seen, with --fresh (fresh=True)."
-        )
+    def describe(self, frequencies: Frequencies) -> list[Term]:
+        """The message that tells this model from the others of its form."""
+        raise NotImplementedError
+
+    def code(self, frequencies: Frequencies) -> list[Term]:
+        """All that the all-rows bound charges for."""
+        if not self.prior:
+            raise InputError(
+                f"This model, of the form {self.form!r}, is too large for an all-rows bound. "
+                "Certify it on rows that it has never seen, with --fresh (fresh=True)."
+            )
+        return [choice("form", self.prior), *self.describe(frequencies)]
+
+    @property
+    def rule_ids(self) -> Sequence[int]:
+        """What the file calls each rule. A form that has rules defines the next four as well."""
+        return ()
+
+    def rule_text(self, index: int) -> str:
+        raise NotImplementedError
+
+    def rule_codes(self, frequencies: Frequencies) -> Iterator[tuple[float, int]]:
+        """For each rule, ln(1/W) and the pointers of a message that names it alone."""
+        raise NotImplementedError
+
+    def rule_counts(self) -> list[tuple[int, ...]]:
+        """For each rule, the fitting rows of each class that it covered."""
+        raise NotImplementedError
+
+    def with_rule_counts(self, counts: Integers) -> Self:
+        raise NotImplementedError
+
+    @classmethod
+    def implied(cls, fields: Mapping[str, Any]) -> tuple[list[Mapping[str, Any]], list[Label]]:
+        """The conditions and labels of a model written by hand, from which its header follows."""
+        raise InputError('only a tree may leave out "columns" or "classes"')
 
     def predict(self, X: Any) -> NDArray[Any]:
         return np.array(self.header.classes)[self.classify(read_frame(X, self.request()))]
 
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+    def predict_proba(self, X: Any) -> Floats:
         return self.probabilities(read_frame(X, self.request()))
 
     def request(self) -> Request:
@@ -105,14 +165,6 @@ class Model(ABC):
                 new = [code for key, code in column.code_of.items() if key not in listed]
                 counts[name] = int(np.isin(column.values, new).sum())
         return counts
-
-
-def read_frame(X: Any, request: Request, y: Any = None, groups: Any = None) -> Table:
-    """Columns are matched by name, or by position if the model or X has no names."""
-    made_up = all(name == f"x{at}" for at, name in enumerate(request.kinds))
-    if made_up and hasattr(X, "columns") and request.kinds.keys().isdisjoint(X.columns):
-        X = X.to_numpy() if len(X.columns) == len(request.kinds) else X
-    return from_frame(X, y, groups=groups, request=request)
 
 
 def uses_of(conditions: Iterable[Condition]) -> dict[str, set[str]]:

@@ -9,14 +9,15 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from occamfit.core.forms.distance import Axis, Categories, Floats, Indices, Scale, cells_of
+from occamfit.arrays import Floats, Indices
 from occamfit.core.forms.model import Uses
-from occamfit.core.forms.nearest import NearestRows
-from occamfit.core.forms.poll import Poll, counted, labels_from_json
+from occamfit.core.forms.voting import Voting, labels_from_json
 from occamfit.core.header import Header
+from occamfit.core.knn.distance import Categories, Feature, Scale, cells_of
+from occamfit.core.knn.index import NearestRows
 from occamfit.core.rounding import number_text
 from occamfit.tables.table import InputError, Table
-from occamfit.tables.text import Label, printable
+from occamfit.tables.text import Label, plural, printable
 
 MILLISECONDS_A_DAY = 86_400_000
 _COLUMNS_SHOWN = 10
@@ -37,14 +38,16 @@ class Neighbor:
 
 
 @dataclass(frozen=True, eq=False)
-class Neighbors(Poll):
+class Neighbors(Voting):
     """Of two stored rows at the same distance, the one stored first is the nearer."""
 
     form: ClassVar[str] = "neighbors"
+    noun: ClassVar[str] = "nearest-neighbour rule"
+    size_unit: ClassVar[tuple[str, str]] = "stored row", "stored rows"
     holds_rows: ClassVar[bool] = True
 
     n_neighbors: int
-    axes: tuple[Axis, ...] = field(repr=False)
+    axes: tuple[Feature, ...] = field(repr=False)
     cells: Floats = field(repr=False)
     """A line for each stored row, as `cells_of` gives them."""
     row_labels: NDArray[np.int16] = field(repr=False)
@@ -62,6 +65,10 @@ class Neighbors(Poll):
         if len({axis.column for axis in self.axes}) < len(self.axes):
             raise InputError("A column is stored twice.")
 
+    @property
+    def size(self) -> int:
+        return len(self.row_labels)
+
     def uses(self) -> Uses:
         return {it.column: it.positions if isinstance(it, Categories) else () for it in self.axes}
 
@@ -69,7 +76,7 @@ class Neighbors(Poll):
         """For each row, its neighbours' positions and squared distances, nearest first."""
         return self._index.find(cells_of(table, self.axes))
 
-    def ballots(self, table: Table) -> NDArray[np.int16]:
+    def votes_cast(self, table: Table) -> NDArray[np.int16]:
         return self.row_labels[self.nearest(table)[0]]
 
     def neighbors_of(self, table: Table) -> list[list[Neighbor]]:
@@ -81,7 +88,7 @@ class Neighbors(Poll):
 
     def explain(self, table: Table) -> list[str]:
         positions, squares = self.nearest(table)
-        voters = counted(self.n_neighbors, "neighbour")
+        voters = plural(self.n_neighbors, "neighbour")
         results = self._results(self.row_labels[positions])
         shown = slice(_NEIGHBORS_SHOWN)
         return [
@@ -93,7 +100,7 @@ class Neighbors(Poll):
     def __str__(self) -> str:
         lines = [
             f"A vote of the nearest {self.n_neighbors:,} of {len(self.cells):,} stored rows, "
-            f"on {counted(len(self.axes), 'column')}. A distance of 1 is:",
+            f"on {plural(len(self.axes), 'column')}. A distance of 1 is:",
             *(f"  {printable(it.column)}: {self._step(it)}" for it in self.axes[:_COLUMNS_SHOWN]),
         ]
         if len(self.axes) > _COLUMNS_SHOWN:
@@ -129,7 +136,7 @@ class Neighbors(Poll):
     def _index(self) -> NearestRows:
         return NearestRows(self.axes, self.cells, self.n_neighbors)
 
-    def _column_to_json(self, axis: Axis, cells: Floats) -> dict[str, Any]:
+    def _column_to_json(self, axis: Feature, cells: Floats) -> dict[str, Any]:
         kind = float if isinstance(axis, Scale) else int
         listed = [None if math.isnan(cell) else kind(cell) for cell in cells.tolist()]
         if isinstance(axis, Scale):
@@ -137,13 +144,13 @@ class Neighbors(Poll):
         categories = [self.header.spelling(axis.column, key) for key in axis.keys]
         return {"column": axis.column, "categories": categories, "cells": listed}
 
-    def _neighbor(self, position: int, square: float, axes: tuple[Axis, ...]) -> Neighbor:
+    def _neighbor(self, position: int, square: float, axes: tuple[Feature, ...]) -> Neighbor:
         stored = zip(axes, self.cells[position, : len(axes)].tolist(), strict=True)
         cells = {axis.column: self._cell(axis, cell) for axis, cell in stored}
         label = self.labels[self.row_labels[position]]
         return Neighbor(int(position), math.sqrt(square), label, cells)
 
-    def _cell(self, axis: Axis, cell: float) -> float | np.datetime64 | str | None:
+    def _cell(self, axis: Feature, cell: float) -> float | np.datetime64 | str | None:
         if math.isnan(cell):
             return None
         if isinstance(axis, Categories):
@@ -157,7 +164,7 @@ class Neighbors(Poll):
         listed = ", ".join(cells + ["…"] * (len(self.axes) > len(cells)))
         return f"{neighbor.label} at distance {neighbor.distance:.3g} ({listed})"
 
-    def _step(self, axis: Axis) -> str:
+    def _step(self, axis: Feature) -> str:
         if isinstance(axis, Categories):
             return "another category"
         if self.header.by_name[axis.column].kind == "date":
@@ -174,7 +181,7 @@ def _cell_in_words(cell: float | np.datetime64 | str | None) -> str:
     return f"= {cell if isinstance(cell, str) else number_text(cell)}"
 
 
-def _axis_from_json(fields: Mapping[str, Any], header: Header) -> Axis:
+def _axis_from_json(fields: Mapping[str, Any], header: Header) -> Feature:
     name = fields["column"]
     if name not in header.by_name:
         raise InputError(f"The rows store {name!r}, which is not among the columns.")
@@ -190,7 +197,9 @@ def _axis_from_json(fields: Mapping[str, Any], header: Header) -> Axis:
     return axis
 
 
-def _cells_from_json(listed: list[float | None], axis: Axis, rows: int, header: Header) -> Floats:
+def _cells_from_json(
+    listed: list[float | None], axis: Feature, rows: int, header: Header
+) -> Floats:
     name, cells = axis.column, np.array(listed, dtype=np.float64)
     if len(cells) != rows:
         raise InputError(f"{name!r} stores {len(cells):,} cells for {rows:,} labelled rows.")

@@ -8,11 +8,11 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from occamfit.arrays import Floats, Indices, Mask
 from occamfit.core import codes
-from occamfit.core.census import Census, Probe
-from occamfit.core.codes import Pointer, Term, choice
+from occamfit.core.codes import Pointer, Term, choice, column_set_term, size_weight
 from occamfit.core.forms.model import Model, Uses
-from occamfit.core.forms.small_codes import column_set_term, size_weight
+from occamfit.core.frequencies import Frequencies, RowSet
 from occamfit.core.header import Header
 from occamfit.core.rounding import number_text
 from occamfit.tables.table import MISSING, Column, InputError, Rows, Table
@@ -51,7 +51,7 @@ class _Identical:
     axes: tuple[Axis, ...]
     cells: tuple[Cell, ...]
 
-    def matches(self, table: Table) -> NDArray[np.bool_]:
+    def matches(self, table: Table) -> Mask:
         matches = np.ones(table.rows, dtype=np.bool_)
         rows: Rows = slice(None)
         for axis, cell in zip(self.axes, self.cells, strict=True):
@@ -68,6 +68,9 @@ class Prototypes(Model):
     and ties. Free orders could carry information that the code does not pay for."""
 
     form: ClassVar[str] = "prototypes"
+    noun: ClassVar[str] = "set of prototypes"
+    size_unit: ClassVar[tuple[str, str]] = "prototype", "prototypes"
+    prior: ClassVar[float] = 7 / 32
     holds_rows: ClassVar[bool] = True
 
     distance: Distance
@@ -113,7 +116,7 @@ class Prototypes(Model):
     def _kind(self, axis: Axis) -> str:
         return self.header.by_name[axis.column].kind
 
-    def nearest(self, table: Table) -> NDArray[np.intp]:
+    def nearest(self, table: Table) -> Indices:
         """Each row's prototype. Of several that tie, the first."""
         sides = []
         for axis, cells in self._by_axis():
@@ -131,9 +134,13 @@ class Prototypes(Model):
                 found[rows] = total.argmin(axis=0)
         return found
 
-    def classify(self, table: Table) -> NDArray[np.intp]:
+    def classify(self, table: Table) -> Indices:
         classes = np.array([self.header.class_index(it.label) for it in self.prototypes])
         return classes[self.nearest(table)]
+
+    @property
+    def size(self) -> int:
+        return len(self.prototypes)
 
     def uses(self) -> Uses:
         return {
@@ -141,22 +148,21 @@ class Prototypes(Model):
             for axis, cells in self._by_axis()
         }
 
-    def probes(self) -> list[Probe]:
+    def row_sets(self) -> list[RowSet]:
         return [_Identical(self.axes, prototype.cells) for prototype in self.prototypes]
 
-    def describe(self, census: Census) -> list[Term]:
+    def describe(self, frequencies: Frequencies) -> list[Term]:
         terms = [
-            choice("form", codes.FORM_WEIGHTS[self.form]),
             choice("shape", 1 / 2, size_weight(len(self.prototypes))),
             column_set_term(len(self.axes), self.header.columns_considered),
         ]
         for axis, cells in self._by_axis():
             away = abs(math.frexp(axis.scale)[1] - 1 - _spread_exponent(cells))
             terms.append(choice("scales", 1 / (away * (away + 1) * (away + 2) or 2)))
-        classes = np.arange(len(census.class_rows))
+        classes = np.arange(len(frequencies.class_rows))
         twins = [
-            census.counts[probe] * (classes == self.header.class_index(prototype.label))
-            for probe, prototype in zip(self.probes(), self.prototypes, strict=True)
+            frequencies.counts[row_set] * (classes == self.header.class_index(prototype.label))
+            for row_set, prototype in zip(self.row_sets(), self.prototypes, strict=True)
         ]
         if not all(rows.any() for rows in twins):
             return terms + self._spelled_terms()
@@ -260,12 +266,12 @@ def _value(cell: Cell, column: Column) -> float:
     return column.code_of.get(cell, _NO_SUCH_CATEGORY) if isinstance(cell, str) else cell
 
 
-def _steps(column: Column, rows: slice, own: NDArray[Any], factor: float) -> NDArray[np.float64]:
+def _steps(column: Column, rows: slice, own: NDArray[Any], factor: float) -> Floats:
     """Prototype by row: the differences on one column, in scales."""
     values = np.ascontiguousarray(column.values[rows])
     if column.kind == "text":
         return np.where(values == own, 0.0, factor)
-    steps: NDArray[np.float64] = values - own
+    steps: Floats = values - own
     np.abs(steps, out=steps)
     steps *= factor
     gaps, own_gaps = np.isnan(values), np.isnan(own)

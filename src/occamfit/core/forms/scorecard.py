@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
+from occamfit.arrays import Floats, Indices, Integers, Mask
 from occamfit.core import codes
-from occamfit.core.census import Census, Probe, Span
-from occamfit.core.codes import Pointer, Term, choice
+from occamfit.core.codes import Pointer, Term, choice, column_set_term, signed_weight, size_weight
 from occamfit.core.conditions import (
     Condition,
     condition_from_json,
@@ -19,7 +18,7 @@ from occamfit.core.conditions import (
     phrase,
 )
 from occamfit.core.forms.model import Model, Uses, uses_of
-from occamfit.core.forms.small_codes import column_set_term, signed_weight, size_weight
+from occamfit.core.frequencies import Frequencies, RowSet, Span
 from occamfit.core.header import Header
 from occamfit.core.rounding import number_text
 from occamfit.tables.table import InputError, Table
@@ -58,7 +57,7 @@ class Bonus:
     answer: bool
     points: int
 
-    def scores(self, table: Table) -> NDArray[np.float64]:
+    def scores(self, table: Table) -> Floats:
         answers = holds(self.condition, table.by_name[self.condition.column])
         return np.where(answers == self.answer, float(self.points), 0.0)
 
@@ -71,9 +70,9 @@ class Rate:
     per: float
     points: int
 
-    def scores(self, table: Table) -> NDArray[np.float64]:
+    def scores(self, table: Table) -> Floats:
         cells = np.nan_to_num(table.by_name[self.column].values).clip(-LARGEST_CELL, LARGEST_CELL)
-        scores: NDArray[np.float64] = cells * self.points / self.per
+        scores: Floats = cells * self.points / self.per
         return scores
 
 
@@ -83,8 +82,8 @@ class _Scoring:
 
     card: "Scorecard"
 
-    def matches(self, table: Table) -> NDArray[np.bool_]:
-        matches: NDArray[np.bool_] = np.ceil(self.card.scores(table)) == self.card.cutoff
+    def matches(self, table: Table) -> Mask:
+        matches: Mask = np.ceil(self.card.scores(table)) == self.card.cutoff
         return matches
 
 
@@ -93,6 +92,9 @@ class Scorecard(Model):
     """A score above the cut-off gives the class `above`. Rates are stored by column name."""
 
     form: ClassVar[str] = "scorecard"
+    noun: ClassVar[str] = "scorecard"
+    size_unit: ClassVar[tuple[str, str]] = "line", "lines"
+    prior: ClassVar[float] = 7 / 32
 
     bonuses: tuple[Bonus, ...]
     rates: tuple[Rate, ...]
@@ -127,47 +129,53 @@ class Scorecard(Model):
         """In the order of addition."""
         return (*self.bonuses, *self.rates)
 
-    def scores(self, table: Table) -> NDArray[np.float64]:
+    def scores(self, table: Table) -> Floats:
         total = np.zeros(table.rows)
         for line in self.lines:
             total += line.scores(table)
         return total
 
-    def classify(self, table: Table) -> NDArray[np.intp]:
+    def classify(self, table: Table) -> Indices:
         above, otherwise = map(self.header.class_index, (self.above, self.otherwise))
         return np.where(self.scores(table) > self.cutoff, above, otherwise)
+
+    @property
+    def size(self) -> int:
+        return len(self.lines)
 
     def uses(self) -> Uses:
         return {rate.column: () for rate in self.rates} | dict(
             uses_of(bonus.condition for bonus in self.bonuses)
         )
 
-    def probes(self) -> Iterator[Probe]:
+    def row_sets(self) -> Iterator[RowSet]:
         for bonus in self.bonuses:
-            yield from codes.condition_probes(bonus.condition)
+            yield from codes.condition_row_sets(bonus.condition)
         for rate in self.rates:
-            yield from self._unit_probes(rate)
+            yield from self._unit_row_sets(rate)
         yield _Scoring(self)
 
-    def describe(self, census: Census) -> list[Term]:
+    def describe(self, frequencies: Frequencies) -> list[Term]:
         usual = self.header.key(self.above) > self.header.key(self.otherwise)
         terms = [
-            choice("form", codes.FORM_WEIGHTS[self.form]),
-            codes.label_term([self.above, self.otherwise], self.header, census),
+            codes.label_term([self.above, self.otherwise], self.header, frequencies),
             choice("classes", USUAL_ORDER if usual else OTHER_ORDER),
             choice("shape", MIX_WEIGHTS[bool(self.bonuses), bool(self.rates)]),
         ]
         if self.bonuses:
-            terms += self._bonus_terms(census)
+            terms += self._bonus_terms(frequencies)
         if self.rates:
             terms.append(column_set_term(len(self.rates), self.header.columns_considered))
             terms.append(points_term([abs(rate.points) for rate in self.rates]))
         for rate in self.rates:
-            rows = sum(census.counts[probe] for probe in self._unit_probes(rate))
+            rows = sum(frequencies.counts[row_set] for row_set in self._unit_row_sets(rate))
             terms.append(_whole_number_term("scales", _RUNG_OF_UNIT[rate.per], np.asarray(rows)))
-        return [*terms, _whole_number_term("cutoff", self.cutoff, census.counts[_Scoring(self)])]
+        return [
+            *terms,
+            _whole_number_term("cutoff", self.cutoff, frequencies.counts[_Scoring(self)]),
+        ]
 
-    def _bonus_terms(self, census: Census) -> list[Term]:
+    def _bonus_terms(self, frequencies: Frequencies) -> list[Term]:
         lines = len(self.bonuses)
         columns = len({bonus.condition.column for bonus in self.bonuses})
         terms = [
@@ -177,11 +185,11 @@ class Scorecard(Model):
             points_term([bonus.points for bonus in self.bonuses]),
         ]
         for bonus in self.bonuses:
-            priced = codes.condition_terms(bonus.condition, self.header, census)
+            priced = codes.condition_terms(bonus.condition, self.header, frequencies)
             terms += [term for term in priced if term.purpose != "columns"]
         return terms
 
-    def _unit_probes(self, rate: Rate) -> tuple[Span, Span]:
+    def _unit_row_sets(self, rate: Rate) -> tuple[Span, Span]:
         rung = _RUNG_OF_UNIT[rate.per] + unit_drop(bool(self.bonuses))
         low, high = unit(rung - 1), unit(rung)
         below = (math.nextafter(-end, -math.inf) for end in (high, low))
@@ -261,7 +269,7 @@ def points_term(points: list[int]) -> Term:
     return Term("points", math.log(choices))
 
 
-def _whole_number_term(purpose: str, number: int, rows: NDArray[np.int64]) -> Term:
+def _whole_number_term(purpose: str, number: int, rows: Integers) -> Term:
     """Pointed at if any row gives it, and otherwise spelled."""
     if rows.any():
         return Term(purpose, -math.log(codes.POINTED), (Pointer(rows),))

@@ -1,28 +1,32 @@
 """The decision tree. Nodes are kept flat and walked without recursion, so any depth works."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
+from occamfit.arrays import Floats, Indices, Integers
 from occamfit.core import codes
-from occamfit.core.census import Census, Counts, Probe
 from occamfit.core.codes import Term, choice
 from occamfit.core.conditions import (
     Condition,
-    IsMissing,
+    Path,
     condition_from_json,
     condition_to_json,
     holds,
     phrase,
+    simplified,
 )
 from occamfit.core.forms.model import Model, Uses, uses_of
+from occamfit.core.frequencies import Frequencies, RowSet
 from occamfit.core.header import Header
 from occamfit.tables.table import InputError, Table
 from occamfit.tables.text import Label, printable
 
+# Beyond these a printed tree would be too wide for any screen.
 _DEEPEST_INDENT = 40
 _LONGEST_REPEATED_PHRASE = 56
 
@@ -42,7 +46,6 @@ class Split:
 
 
 Node = Leaf | Split
-Path = tuple[tuple[Condition, bool], ...]
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,9 @@ class Tree(Model):
     """Give the nodes in any order with the root first. They are stored depth first, "yes" first."""
 
     form: ClassVar[str] = "tree"
+    noun: ClassVar[str] = "tree"
+    size_unit: ClassVar[tuple[str, str]] = "leaf", "leaves"
+    prior: ClassVar[float] = 1 / 2
 
     nodes: tuple[Node, ...]
     class_weights: tuple[tuple[Label, float], ...] = ()
@@ -71,6 +77,8 @@ class Tree(Model):
     def n_leaves(self) -> int:
         return (len(self.nodes) + 1) // 2
 
+    size = n_leaves
+
     @property
     def depth(self) -> int:
         depths = {0: 0}
@@ -78,18 +86,19 @@ class Tree(Model):
             depths[split.yes] = depths[split.no] = depths[at] + 1
         return max(depths.values())
 
-    def paths(self) -> Iterator[Path]:
-        """For each leaf in order, the conditions that lead to it, each with its answer."""
-        waiting: dict[int, Path] = {0: ()}
-        for at, node in enumerate(self.nodes):
-            path = waiting.pop(at)
-            if isinstance(node, Leaf):
-                yield path
-            else:
-                waiting[node.yes] = (*path, (node.condition, True))
-                waiting[node.no] = (*path, (node.condition, False))
+    def path(self, leaf: int) -> Path:
+        """The way from the root to a leaf, which is numbered from 0 in the order of `leaves`."""
+        steps, at, end = [], 0, self._leaf_positions[leaf]
+        while isinstance(node := self.nodes[at], Split):
+            steps.append((node.condition, end < node.no))
+            at = node.yes if end < node.no else node.no
+        return tuple(steps)
 
-    def leaf_of_rows(self, table: Table) -> NDArray[np.intp]:
+    @cached_property
+    def _leaf_positions(self) -> list[int]:
+        return list(self.leaves)
+
+    def leaf_of_rows(self, table: Table) -> Indices:
         """Each row's leaf, numbered from 0 in the order of `leaves`."""
         found = np.empty(table.rows, dtype=np.intp)
         waiting = {0: np.arange(table.rows)}
@@ -103,19 +112,19 @@ class Tree(Model):
                 waiting[node.yes] = waiting[node.no] = rows
             else:
                 answers = holds(node.condition, table.by_name[node.condition.column], rows)
-                waiting[node.yes], waiting[node.no] = (
-                    rows.compress(answers),
-                    rows.compress(~answers),
-                )
+                waiting[node.yes] = rows.compress(answers)
+                waiting[node.no] = rows.compress(~answers)
         return found
 
-    def leaf_classes(self) -> NDArray[np.intp]:
+    def leaf_classes(self) -> Indices:
         return np.array([self.header.class_index(leaf.label) for leaf in self.leaves.values()])
 
-    def classify(self, table: Table) -> NDArray[np.intp]:
+    outcomes, outcome_classes = leaf_of_rows, leaf_classes
+
+    def classify(self, table: Table) -> Indices:
         return self.leaf_classes()[self.leaf_of_rows(table)]
 
-    def probabilities(self, table: Table) -> NDArray[np.float64]:
+    def probabilities(self, table: Table) -> Floats:
         weights = np.ones(len(self.header.classes))
         for label, weight in self.class_weights:
             weights[self.header.class_index(label)] = weight
@@ -126,48 +135,59 @@ class Tree(Model):
     def explain(self, table: Table) -> list[str]:
         rules = [
             " and ".join(f"({phrase(*step, self.header)})" for step in path) or "always"
-            for path in self.paths()
+            for path in map(self.path, range(self.n_leaves))
         ]
         return [rules[leaf] for leaf in self.leaf_of_rows(table).tolist()]
 
     def uses(self) -> Uses:
         return uses_of(split.condition for split in self.splits.values())
 
-    def with_counts(self, counts: Counts) -> Self:
+    @property
+    def rule_ids(self) -> list[int]:
+        return list(self.leaves)
+
+    def rule_text(self, index: int) -> str:
+        words = [phrase(*step, self.header) for step in simplified(self.path(index))]
+        if len(words) > 1:
+            words = [f"({it})" if it.endswith(" or missing") else it for it in words]
+        return " and ".join(words) or "always"
+
+    def rule_counts(self) -> list[tuple[int, ...]]:
+        return [leaf.counts for leaf in self.leaves.values()]
+
+    def with_rule_counts(self, counts: Integers) -> Self:
         nodes = list(self.nodes)
         for (at, leaf), count in zip(self.leaves.items(), counts.tolist(), strict=True):
             nodes[at] = Leaf(leaf.label, tuple(count))
         return replace(self, nodes=tuple(nodes))
 
-    def probes(self) -> Iterator[Probe]:
+    def row_sets(self) -> Iterator[RowSet]:
         for split in self.splits.values():
-            yield from codes.condition_probes(split.condition)
+            yield from codes.condition_row_sets(split.condition)
 
-    def describe(self, census: Census) -> list[Term]:
-        terms = [choice("form", codes.FORM_WEIGHTS[self.form])]
-        terms.append(codes.class_term(self.header, census))
-        terms += [choice("shape", 1 / 2)] * len(self.nodes)
-        classes = len(self.header.classes)
+    def describe(self, frequencies: Frequencies) -> list[Term]:
+        prior = TreePrior(self.header)
+        terms = [codes.class_term(self.header, frequencies)]
+        terms += [choice("shape", prior.node)] * len(self.nodes)
         class_of = dict(zip(self.leaves, self.leaf_classes(), strict=True))
-        weights = dict.fromkeys(class_of, 1 / classes)
+        weights = dict.fromkeys(class_of, prior.leaf)
         for split in self.splits.values():
-            terms += codes.condition_terms(split.condition, self.header, census)
+            terms += codes.condition_terms(split.condition, self.header, frequencies)
             if split.yes in class_of and split.no in class_of:
-                weights[split.no] = twin_weight(classes, class_of[split.yes] == class_of[split.no])
+                weights[split.no] = prior.second_sibling(class_of[split.yes] == class_of[split.no])
         return terms + [choice("leaves", weight) for weight in weights.values()]
 
-    def describe_rules(self, census: Census) -> Iterator[tuple[float, int]]:
-        """For each leaf, ln(1/W) and the pointers of its path, as a message of its own."""
+    def rule_codes(self, frequencies: Frequencies) -> Iterator[tuple[float, int]]:
         waiting = {0: (0.0, 0)}
         for at, node in enumerate(self.nodes):
             terms = [choice("shape", 1 / 2)]
             if isinstance(node, Leaf):
-                terms.append(codes.label_term([node.label], self.header, census))
+                terms.append(codes.label_term([node.label], self.header, frequencies))
             else:
-                terms += codes.condition_terms(node.condition, self.header, census)
+                terms += codes.condition_terms(node.condition, self.header, frequencies)
                 terms.append(choice("branch", 1 / 2))
             nats, pointers = waiting.pop(at)
-            nats += codes.total_nats(terms, census.rows)
+            nats += codes.total_nats(terms, frequencies.rows)
             pointers += len(codes.pointers_of(terms))
             if isinstance(node, Leaf):
                 yield nats, pointers
@@ -193,8 +213,7 @@ class Tree(Model):
             ):
                 words = printable(phrase(node.condition, answer, self.header))
                 if not answer and len(words) > _LONGEST_REPEATED_PHRASE:
-                    gaps_say_yes = isinstance(node.condition, IsMissing) or node.condition.missing
-                    words = "otherwise" if gaps_say_yes else "otherwise, or missing"
+                    words = "otherwise" if node.condition.missing else "otherwise, or missing"
                 if depth == 0:
                     waiting[child] = words, "", 1
                 elif depth < _DEEPEST_INDENT:
@@ -212,6 +231,11 @@ class Tree(Model):
         nodes = [{"id": at, **self._node_to_json(node)} for at, node in enumerate(self.nodes)]
         weights = [{"label": label, "weight": weight} for label, weight in self.class_weights]
         return {"nodes": nodes, "class_weights": weights} if weights else {"nodes": nodes}
+
+    @classmethod
+    def implied(cls, fields: Mapping[str, Any]) -> tuple[list[Mapping[str, Any]], list[Label]]:
+        splits = [node for node in fields["nodes"] if "column" in node]
+        return splits, [node["label"] for node in fields["nodes"] if "label" in node]
 
     def _node_to_json(self, node: Node) -> dict[str, Any]:
         if isinstance(node, Leaf):
@@ -247,18 +271,33 @@ class Tree(Model):
         return tree
 
 
-def twin_weight(classes: int, same_class: bool) -> float:
-    """The second of two sibling leaves. It hardly ever repeats the first one's class."""
-    repeat = 1 / (16 * classes)
-    return repeat if same_class else (1 - repeat) / (classes - 1)
+class TreePrior:
+    """The weights of a tree's choices, its constants aside, and the bits that searches count."""
+
+    def __init__(self, header: Header) -> None:
+        self._header, self._classes = header, len(header.classes)
+        self.node, self.leaf = 1 / 2, 1 / self._classes
+        self.leaf_bits = -math.log2(self.node * self.leaf)
+        self.split_bits = -math.log2(self.node * codes.column_weight(header))
+        self.sibling_bits = math.log2(self.second_sibling(same_class=False) / self.leaf)
+        """What two sibling leaves save by having different classes."""
+
+    def second_sibling(self, same_class: bool) -> float:
+        """The class of the second of two sibling leaves. It hardly ever repeats the first's."""
+        repeat = 1 / (16 * self._classes)
+        return repeat if same_class else (1 - repeat) / (self._classes - 1)
+
+    def fixed_bits(self, class_rows: Integers, given_labels: bool = False) -> float:
+        """What every tree pays for its form and its classes' names, which a recall is given."""
+        names = codes.class_term(self._header, Frequencies(class_rows, {}))
+        terms = [choice("form", Tree.prior), (given_labels and names.given_labels) or names]
+        return codes.total_nats(terms, int(class_rows.sum())) / math.log(2)
 
 
-def _shares(
-    counts: Sequence[int], answer: int, weights: NDArray[np.float64]
-) -> NDArray[np.float64]:
+def _shares(counts: Sequence[int], answer: int, weights: Floats) -> Floats:
     if len(counts) != len(weights) or weights @ counts == 0:
         return np.eye(1, len(weights), answer).ravel()
-    votes: NDArray[np.float64] = weights * counts
+    votes: Floats = weights * counts
     pair = [int(votes.argmax()), answer]
     lead, noise = votes[pair[0]] - votes[answer], np.sqrt(votes[pair] @ weights[pair])
     # The leaf's class wins a near tie, so that probabilities and predictions agree.

@@ -9,22 +9,16 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from occamfit.core.conditions import (
-    AtMost,
-    Condition,
-    IsMissing,
-    OneOf,
-    Until,
-    condition_from_json,
-    condition_to_json,
-)
+from occamfit.arrays import Floats, Indices, Integers, Mask
+from occamfit.core.conditions import Condition, OneOf, condition_from_json, condition_to_json
 from occamfit.core.forms.model import Uses, uses_of
-from occamfit.core.forms.poll import Poll, as_numbers, counted, labels_from_json
+from occamfit.core.forms.voting import Voting, as_numbers, labels_from_json
 from occamfit.core.header import Header
 from occamfit.tables.table import InputError, Table
-from occamfit.tables.text import printable
+from occamfit.tables.text import plural, printable
 
 _COLUMNS_SHOWN = 10
+# These keep the working arrays in the processor's cache, yet large enough to pay for a NumPy call.
 _CELLS_AT_ONCE = 1 << 17
 _WALKS_AT_ONCE = 1 << 15
 _FEWEST_ROWS_AT_ONCE = 256
@@ -32,10 +26,12 @@ _STEPS_BETWEEN_SWEEPS = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Vote(Poll):
+class Vote(Voting):
     """Each tree is listed level by level, so its j-th split has the children 2j + 1 and 2j + 2."""
 
     form: ClassVar[str] = "vote"
+    noun: ClassVar[str] = "forest"
+    size_unit: ClassVar[tuple[str, str]] = "tree", "trees"
 
     conditions: tuple[Condition, ...] = field(repr=False)
     nodes: NDArray[np.int32] = field(repr=False)
@@ -62,15 +58,19 @@ class Vote(Poll):
     def n_leaves(self) -> int:
         return (len(self.nodes) + len(self.sizes)) // 2
 
+    @property
+    def size(self) -> int:
+        return len(self.sizes)
+
     def uses(self) -> Uses:
         return self._uses
 
-    def ballots(self, table: Table) -> NDArray[np.int16]:
-        return (-1 - self._walker.leaves(table)).T
+    def votes_cast(self, table: Table) -> NDArray[np.int16]:
+        return (-1 - self._predictor.leaves(table)).T
 
     def explain(self, table: Table) -> list[str]:
-        trees = counted(len(self.sizes), "tree")
-        return [f"Votes of {trees}: {result}." for result in self._results(self.ballots(table))]
+        trees = plural(len(self.sizes), "tree")
+        return [f"Votes of {trees}: {result}." for result in self._results(self.votes_cast(table))]
 
     def __str__(self) -> str:
         splits = dict.fromkeys(self.uses(), 0)
@@ -78,11 +78,11 @@ class Vote(Poll):
         for condition, count in zip(self.conditions, times.tolist(), strict=True):
             splits[condition.column] += count
         commonest = sorted(splits, key=lambda name: -splits[name])[:_COLUMNS_SHOWN]
-        leaves = "1 leaf" if self.n_leaves == 1 else f"{self.n_leaves:,} leaves"
+        leaves = plural(self.n_leaves, "leaf", "leaves")
         lines = [
-            f"A vote of {counted(len(self.sizes), 'tree')} with {leaves} in all, "
-            f"on {counted(len(splits), 'column')}.",
-            *(f"  {printable(name)}: {counted(splits[name], 'split')}" for name in commonest),
+            f"A vote of {plural(len(self.sizes), 'tree')} with {leaves} in all, "
+            f"on {plural(len(splits), 'column')}.",
+            *(f"  {printable(name)}: {plural(splits[name], 'split')}" for name in commonest),
         ]
         if len(splits) > len(commonest):
             lines.append(f"  and {len(splits) - len(commonest):,} more")
@@ -110,11 +110,11 @@ class Vote(Poll):
         return uses_of(self.conditions)
 
     @cached_property
-    def _walker(self) -> "_Walker":
-        return _Walker(self)
+    def _predictor(self) -> "_Predictor":
+        return _Predictor(self)
 
 
-class _Walker:
+class _Predictor:
     """Takes many rows down many trees, a level at a time.
 
     Each column is laid out twice, with gaps as +inf and as -inf, so that one comparison with a
@@ -128,8 +128,8 @@ class _Walker:
         }
         place = {name: 2 * at for at, name in enumerate(self.categories)}
         # The last entries stand for leaves.
-        slots = [place[it.column] + _gaps_say_yes(it) for it in vote.conditions] + [0]
-        limits = [_limit(it) for it in vote.conditions] + [math.inf]
+        slots = [place[it.column] + it.missing for it in vote.conditions] + [0]
+        limits = [getattr(it, "limit", -math.inf) for it in vote.conditions] + [math.inf]
         self.tests = np.maximum(vote.nodes, -1)
         self.slots = np.array(slots)[self.tests]
         self.limits = np.array(limits)[self.tests]
@@ -161,7 +161,7 @@ class _Walker:
                 found[trees, rows] = self._walk(self.roots[trees], cells)
         return found
 
-    def _walk(self, roots: NDArray[np.intp], cells: NDArray[np.float64]) -> NDArray[np.int32]:
+    def _walk(self, roots: Indices, cells: Floats) -> NDArray[np.int32]:
         at = np.repeat(roots, len(cells))
         offsets = np.tile(np.arange(len(cells)) * cells[0].size, len(roots))
         found, walks = np.empty(len(at), dtype=np.int32), np.arange(len(at))
@@ -175,8 +175,8 @@ class _Walker:
             at, offsets, walks = at.take(going), offsets.take(going), walks.take(going)
         return found.reshape(len(roots), len(cells))
 
-    def _says_no(self, at: NDArray[np.intp], values: NDArray[np.float64]) -> NDArray[np.bool_]:
-        answers: NDArray[np.bool_] = values > self.limits.take(at)
+    def _says_no(self, at: Indices, values: Floats) -> Mask:
+        answers: Mask = values > self.limits.take(at)
         if len(self.members):
             tests = self.tests.take(at)
             asked = np.flatnonzero(self.on_sets.take(tests) & np.isfinite(values))
@@ -185,7 +185,7 @@ class _Walker:
             answers[asked] = nearest != pairs
         return answers
 
-    def _members(self, conditions: tuple[Condition, ...]) -> NDArray[np.int64]:
+    def _members(self, conditions: tuple[Condition, ...]) -> Integers:
         """A number for each condition and category in its set, in rising order."""
         pairs = [
             test * self.stride + self.categories[condition.column][key]
@@ -194,13 +194,3 @@ class _Walker:
             for key in condition.categories
         ]
         return np.array(pairs, dtype=np.int64)
-
-
-def _gaps_say_yes(condition: Condition) -> bool:
-    return isinstance(condition, IsMissing) or condition.missing
-
-
-def _limit(condition: Condition) -> float:
-    if isinstance(condition, AtMost):
-        return condition.threshold
-    return condition.end - 1 if isinstance(condition, Until) else -math.inf

@@ -1,12 +1,12 @@
 """The figures behind each section of the report, as plain data for the template."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from occamfit.core.certificate import Certificate
-from occamfit.core.conditions import AtMost, Condition, IsMissing, Until, phrase
+from occamfit.core.conditions import phrase, simplified
 from occamfit.core.forms.model import Model
-from occamfit.core.forms.tree import Path, Tree
+from occamfit.core.forms.tree import Tree
 from occamfit.core.header import ColumnType, Header
 from occamfit.core.record import FrontierPoint
 from occamfit.core.rounding import percent_down
@@ -55,7 +55,9 @@ def rules(tree: Tree, certificate: Certificate) -> list[Rule]:
     bounds = certificate.rules
     busiest = set(sorted(range(len(bounds)), key=lambda at: -bounds[at].rows)[:MOST_LEAVES])
     found = []
-    for at, (path, leaf) in enumerate(zip(tree.paths(), tree.leaves.values(), strict=True)):
+    for at, (path, leaf) in enumerate(
+        zip(map(tree.path, range(tree.n_leaves)), tree.leaves.values(), strict=True)
+    ):
         if at in busiest:
             words = [phrase(test, answer, tree.header) for test, answer in simplified(path)]
             if len(words) > _MOST_CONDITIONS:
@@ -64,30 +66,6 @@ def rules(tree: Tree, certificate: Certificate) -> list[Rule]:
             bound = wording.error_bound(rule.error_bound)
             found.append(Rule(words, str(leaf.label), rule.rows, rule.errors, bound))
     return found
-
-
-def simplified(path: Path) -> Path:
-    """The same rows, by the tightest limits, and with gaps only where they can get through."""
-    no_gaps = {test.column for test, answer in path if _answer_to_gaps(test) != answer}
-    kept: dict[object, tuple[Condition, bool]] = {}
-    for test, answer in path:
-        if not isinstance(test, IsMissing) and test.column in no_gaps:
-            test = replace(test, missing=not answer)
-        if isinstance(test, AtMost | Until):
-            rival, _ = kept.get((test.column, answer), (test, answer))
-            assert isinstance(rival, AtMost | Until)
-            kept[test.column, answer] = (min if answer else max)(rival, test, key=_limit), answer
-        else:
-            kept[test, answer] = test, answer
-    return tuple(kept.values())
-
-
-def _answer_to_gaps(test: Condition) -> bool:
-    return isinstance(test, IsMissing) or test.missing
-
-
-def _limit(test: AtMost | Until) -> float:
-    return test.threshold if isinstance(test, AtMost) else test.end
 
 
 def recalls(certificate: Certificate) -> list[tuple[str, int, int, str, str]]:

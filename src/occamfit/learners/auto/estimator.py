@@ -1,23 +1,17 @@
 """The estimator that lets the families of models compete."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from joblib import Parallel
 
 from occamfit.core.bounds import Appraisal
-from occamfit.core.forms.model import Model
-from occamfit.core.forms.neighbors import Neighbors
-from occamfit.core.forms.prototypes import Prototypes
-from occamfit.core.forms.scorecard import Scorecard
-from occamfit.core.forms.tree import Tree
-from occamfit.core.forms.vote import Vote
 from occamfit.core.record import FrontierPoint, Search
-from occamfit.learners.base import CertifiedClassifier
-from occamfit.learners.jobs import job
+from occamfit.learners.base import CertifiedClassifier, documented
 from occamfit.learners.registry import LEARNERS
 from occamfit.learners.task import Learned, Task
+from occamfit.tables.parts import job
 
 # The tree comes first, so it wins ties.
 _NOUNS = {
@@ -29,36 +23,40 @@ _NOUNS = {
 }
 
 
+@documented
+@dataclass(repr=False, eq=False, kw_only=True)
 class SRMClassifier(CertifiedClassifier):
     """Whichever of a tree, a scorecard and prototypes has the least bound on its true error.
 
-    Their codes share one prior, so the choice is already paid for. With `holdout`, nearest
-    neighbours and a forest compete too, and each family gets an equal share of δ.
+    The choice is already paid for. With `holdout`, nearest neighbours and a forest compete too.
     `search_.frontier` has each family's best, with its figures on the rows that were counted.
+
+    Parameters
+    ----------
+    $shared
+
+    Attributes
+    ----------
+    $attributes
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> SRMClassifier().fit(X, y).certificate_.error_bound < 0.2
+    True
     """
 
     _name = "auto"
 
-    def __init__(
-        self,
-        *,
-        confidence: float = 0.95,
-        holdout: float | None = None,
-        class_weight: Any = None,
-        time_limit: float | None = None,
-        n_jobs: int | None = None,
-        columns_considered: int | None = None,
-        keep_case: bool = False,
-        random_state: int | None = 0,
-    ) -> None:
-        self.confidence = confidence
-        self.holdout = holdout
-        self.class_weight = class_weight
-        self.time_limit = time_limit
-        self.n_jobs = n_jobs
-        self.columns_considered = columns_considered
-        self.keep_case = keep_case
-        self.random_state = random_state
+    confidence: float = 0.95
+    holdout: float | None = None
+    class_weight: Any = None
+    time_limit: float | None = None
+    n_jobs: int | None = None
+    columns_considered: int | None = None
+    keep_case: bool = False
+    random_state: int | None = 0
 
     def _learn(self, task: Task) -> Learned:
         names = _families(task)
@@ -83,9 +81,7 @@ class SRMClassifier(CertifiedClassifier):
     def _account(self, search: Search, ranked: Sequence[Appraisal]) -> Search:
         best: dict[str, FrontierPoint] = {}
         for appraisal in ranked:
-            model = appraisal.model
-            figures = appraisal.errors, appraisal.bits, appraisal.error_bound
-            best.setdefault(model.form, FrontierPoint(_size(model), *figures, model.form))
+            best.setdefault(appraisal.model.form, FrontierPoint.of(appraisal))
         return replace(search, frontier=tuple(best.values()))
 
 
@@ -101,18 +97,3 @@ def _learn_family(name: str, task: Task, share: float) -> Learned:
     own = replace(task, clock=task.clock.limited(task.clock.seconds_left() * share))
     vars(own)["order"] = task.order  # Fills the cache, so that the table is hashed once for all.
     return estimator._learn(own)
-
-
-def _size(model: Model) -> int:
-    match model:
-        case Tree():
-            return model.n_leaves
-        case Scorecard():
-            return len(model.lines)
-        case Prototypes():
-            return len(model.prototypes)
-        case Neighbors():
-            return len(model.row_labels)
-        case Vote():
-            return len(model.sizes)
-    raise TypeError(f"No family has the form {model.form!r}.")

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 from joblib import Parallel, delayed
 
+from occamfit.arrays import Floats
 from occamfit.core.conditions import Condition, IsMissing
 from occamfit.core.hashing import GOLDEN, mix
 from occamfit.learners.clock import Clock
-from occamfit.learners.cuts import Cuts, Floats, Ladder
+from occamfit.learners.cuts import Cuts, SortedColumn
 from occamfit.learners.id3.entries import GAINS, Small
 from occamfit.learners.id3.growing import Ballots, Grown, grow
 from occamfit.learners.id3.kernels import COLUMN, GAPS, HIGH, LABEL, LEAF, LOW, Grid, Rule
@@ -126,7 +127,7 @@ class Catalogue:
         if level == 0:
             return IsMissing(self._levels.columns[column].name)
         if column not in self._priced:
-            self._priced[column] = Ladder(self._levels.columns[column]).cuts(MOST_CUTS)
+            self._priced[column] = SortedColumn(self._levels.columns[column]).cuts(MOST_CUTS)
         return self._priced[column].condition(level - 1, gaps)
 
     def _set(self, *column_and_levels: int) -> int:

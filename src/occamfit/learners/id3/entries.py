@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from occamfit.learners.cuts import Floats
+from occamfit.arrays import Floats
 from occamfit.learners.jit import kernel
 
 Small = NDArray[np.int32]

@@ -1,6 +1,7 @@
 """The estimator for ID3."""
 
 import math
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from numbers import Integral
 from typing import Any
@@ -8,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from occamfit.core.issuing import Candidate
+from occamfit.core.parameters import check_choice, check_number
 from occamfit.core.record import FrontierPoint, Search
-from occamfit.learners import settings
-from occamfit.learners.base import CertifiedClassifier
+from occamfit.learners.base import CertifiedClassifier, documented
 from occamfit.learners.id3.entries import GAINS
 from occamfit.learners.id3.growing import grow
 from occamfit.learners.id3.kernels import COLUMN, LEAF, Rule
@@ -22,40 +23,51 @@ from occamfit.learners.task import Learned, Task
 _STOPPED = "ID3 was stopped before it had grown the whole tree."
 
 
+@documented
+@dataclass(repr=False, eq=False)
 class ID3Classifier(CertifiedClassifier):
-    """The classic greedy tree: split on the greatest gain until the leaves are pure, then prune."""
+    """The classic greedy tree: split on the greatest gain until the leaves are pure, then prune.
+
+    Parameters
+    ----------
+    gain : {"entropy", "gini", "error"}, default "entropy"
+        The impurity that each split lowers most.
+    max_depth : int, optional
+        The most splits on any path.
+    prune : {"bound", "reduced_error", None}, default "bound"
+        To the least bound; by the errors on a third of the rows, set aside; or not at all.
+    $shared
+
+    Attributes
+    ----------
+    $attributes
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> ID3Classifier().fit(X, y).certificate_.error_bound < 0.2
+    True
+    """
 
     _name = "id3"
 
-    def __init__(
-        self,
-        gain: str = "entropy",
-        *,
-        max_depth: int | None = None,
-        prune: str | None = "bound",
-        confidence: float = 0.95,
-        holdout: float | None = None,
-        class_weight: Any = None,
-        time_limit: float | None = None,
-        columns_considered: int | None = None,
-        keep_case: bool = False,
-        random_state: int | None = 0,
-    ) -> None:
-        self.gain = gain
-        self.max_depth = max_depth
-        self.prune = prune
-        self.confidence = confidence
-        self.holdout = holdout
-        self.class_weight = class_weight
-        self.time_limit = time_limit
-        self.columns_considered = columns_considered
-        self.keep_case = keep_case
-        self.random_state = random_state
+    gain: str = "entropy"
+    _: KW_ONLY
+    max_depth: int | None = None
+    prune: str | None = "bound"
+    confidence: float = 0.95
+    holdout: float | None = None
+    class_weight: Any = None
+    time_limit: float | None = None
+    columns_considered: int | None = None
+    keep_case: bool = False
+    random_state: int | None = 0
 
     def _check_parameters(self) -> None:
-        settings.check_choice("gain", self.gain, GAINS)
-        settings.check_number("max_depth", self.max_depth, Integral, least=0, optional=True)
-        settings.check_choice("prune", self.prune, ("bound", "reduced_error", None))
+        check_choice("gain", self.gain, GAINS)
+        check_number("max_depth", self.max_depth, Integral, least=0, optional=True)
+        check_choice("prune", self.prune, ("bound", "reduced_error", None))
 
     def _learn(self, task: Task) -> Learned:
         rows, clock = task.table.rows, task.clock

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from occamfit.arrays import Floats, Indices
 from occamfit.learners.clock import Clock
-from occamfit.learners.cuts import Floats, Indices
 from occamfit.learners.id3 import kernels
 from occamfit.learners.id3.entries import Bench, Small
 from occamfit.learners.id3.kernels import COLUMN, LEAF, START, STOP, Grid, Rule

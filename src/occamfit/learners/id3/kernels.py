@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from occamfit.learners.cuts import Floats
+from occamfit.arrays import Floats
 from occamfit.learners.id3.entries import (
     TIE,
     Bench,

@@ -6,7 +6,7 @@ import numpy as np
 
 from occamfit.core.conditions import Condition, IsMissing, OneOf
 from occamfit.learners.clock import Clock
-from occamfit.learners.cuts import Ladder
+from occamfit.learners.cuts import SortedColumn
 from occamfit.learners.id3.entries import Small
 from occamfit.learners.id3.kernels import Grid
 from occamfit.learners.task import Task
@@ -22,7 +22,7 @@ class Levels:
 
     Without a limit on cuts, the levels tell all different rows apart: a column whose rare
     categories share a level comes again at the end, with a level for each. In an ordered column,
-    the cut at position i of `Ladder.cuts(most_cuts)` has the levels up to i + 1 below it.
+    the cut at position i of `SortedColumn.cuts(most_cuts)` has the levels up to i + 1 below it.
     """
 
     def __init__(self, task: Task, most_cuts: int | None, clock: Clock) -> None:
@@ -59,7 +59,7 @@ class Levels:
 
     def _add_ordered(self, column: Column) -> tuple[Small, int]:
         values = np.array(column.values)
-        ladder = Ladder(Column(column.name, column.kind, values))
+        ladder = SortedColumn(Column(column.name, column.kind, values))
         tops = ladder.values[ladder.below[ladder.steps(self._most_cuts)] - 1]
         levels = np.where(np.isnan(values), 0, tops.searchsorted(values) + 1)
         self.columns.append(column)

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from occamfit.arrays import Floats, Indices
 from occamfit.core.conditions import Condition, IsMissing, OneOf
 from occamfit.core.forms.tree import Leaf, Node, Split, Tree
 from occamfit.learners.clock import Clock
-from occamfit.learners.cuts import GAPS_YES_BITS, Cuts, Floats, Indices, Ladder, gap_bits, set_bits
+from occamfit.learners.cuts import GAPS_YES_BITS, Cuts, SortedColumn, gap_bits, set_bits
 from occamfit.learners.id3.growing import Grown
 from occamfit.learners.id3.kernels import COLUMN, GAPS, HIGH, LABEL, LEAF, LOW, YES
 from occamfit.learners.id3.levels import Levels
@@ -22,7 +23,7 @@ class _Prices:
     """Prices a column's cuts as they are asked for, until it would be quicker to price them all."""
 
     def __init__(self, column: Column) -> None:
-        self._ladder = Ladder(column)
+        self._ladder = SortedColumn(column)
         self._allowance = len(self._ladder.below) // 4
         self._all: Cuts | None = None
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from occamfit.core.bounds import occam_bound
-from occamfit.core.forms.tree import Leaf, Tree, twin_weight
-from occamfit.learners.cuts import Floats
+from occamfit.arrays import Floats
+from occamfit.core.bounds import Price, occam_bound
+from occamfit.core.forms.tree import Leaf, Tree, TreePrior
 from occamfit.learners.id3.entries import Small
 from occamfit.learners.id3.kernels import COLUMN, LABEL, LEAF, YES
 from occamfit.learners.jit import kernel
@@ -49,12 +49,14 @@ def by_bound(
     # A split names a column, and adds two nodes and a leaf's class.
     nats = bits * math.log(2) + math.log(task.header.columns_considered * 4 * classes)
     yes, no = nodes[:, YES], np.minimum(nodes[:, YES] + 1, len(nodes) - 1)
-    rebate = math.log(classes * twin_weight(classes, same_class=False))
+    rebate = math.log(classes * TreePrior(task.header).second_sibling(False))
     rebates = rebate * (nodes[yes, LABEL] != nodes[no, LABEL])
     savings = losses - losses[yes] - losses[no]
 
     def bound(errors: float, nats: float, pointers: int) -> float:
-        return occam_bound(round(errors), rows, nats, pointers, task.confidence)
+        return occam_bound(
+            round(errors), rows, Price(nats, pointers, pointers), rows, task.confidence
+        )
 
     def measured(splits: Mask) -> Pruning:
         twigs = splits & ~splits[yes] & ~splits[no]

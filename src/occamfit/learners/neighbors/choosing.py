@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from occamfit.core.forms.distance import Axis, Indices, cells_of
-from occamfit.core.forms.nearest import NearestRows
-from occamfit.core.forms.poll import elect
+from occamfit.arrays import Indices
+from occamfit.core.forms.voting import plurality
+from occamfit.core.knn.distance import Feature, cells_of
+from occamfit.core.knn.index import NearestRows
 from occamfit.learners.neighbors.metrics import by_relevance
 from occamfit.learners.task import Task
 
@@ -33,7 +34,9 @@ class Trial:
 class Chooser:
     """Keeps the best trial so far. A tie goes to the earlier metric, and then to the smaller k."""
 
-    def __init__(self, task: Task, axes: Mapping[str, Sequence[Axis]], count: int | None) -> None:
+    def __init__(
+        self, task: Task, axes: Mapping[str, Sequence[Feature]], count: int | None
+    ) -> None:
         """The task's rows must be in their stored order."""
         self._task, self._axes = task, axes
         rows, width = task.table.rows, len(task.table.columns)
@@ -73,12 +76,12 @@ class Chooser:
         for start, count in zip([0, *self._counts], self._counts, strict=False):
             for voters in others.T[start:count]:
                 votes[rows, labels[voters]] += 1
-            wrong = elect(votes, weights) != truth
+            wrong = plurality(votes, weights) != truth
             cost = float(np.bincount(truth[wrong], minlength=len(weights)) @ weights) / len(rows)
             if cost < self.best.cost:
                 self.best = Trial(scaling, columns, count, cost, float(wrong.mean()))
 
-    def _nearest_others(self, axes: Sequence[Axis]) -> Indices | None:
+    def _nearest_others(self, axes: Sequence[Feature]) -> Indices | None:
         """For each row left out, the nearest other rows. None if the clock expires first."""
         cells = cells_of(self._task.table, axes)
         index = NearestRows(axes, cells, min(self._counts[-1] + 1, len(cells)))

@@ -2,18 +2,18 @@
 
 import math
 import time
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from occamfit.core.forms.distance import cells_of
 from occamfit.core.forms.neighbors import Neighbor, Neighbors
 from occamfit.core.issuing import Candidate
+from occamfit.core.knn.distance import cells_of
+from occamfit.core.parameters import check_choice, check_number
 from occamfit.core.record import Search
-from occamfit.learners import settings
-from occamfit.learners.base import CertifiedClassifier
+from occamfit.learners.base import CertifiedClassifier, documented
 from occamfit.learners.neighbors.choosing import Chooser
 from occamfit.learners.neighbors.metrics import SCALINGS, scaled_axes
 from occamfit.learners.task import Learned, Task
@@ -25,43 +25,69 @@ _FEWEST_ROWS_STORED = 1000
 _SECONDS_OF_GRACE = 0.3
 
 
+@documented
+@dataclass(repr=False, eq=False)
 class NeighborsClassifier(CertifiedClassifier):
-    """A vote of the k nearest fitting rows, certified on held-out rows."""
+    """A vote of the k nearest fitting rows, certified on held-out rows.
+
+    The model, and so its file, contains those rows.
+
+    Parameters
+    ----------
+    n_neighbors : int, optional
+        k. By default it is chosen by leave-one-out.
+    metric : {"auto", "standard", "range", "euclidean"}, default "auto"
+        Whether a column's unit is its standard deviation, its range or 1. "auto" chooses by
+        leave-one-out, and may drop columns.
+    holdout : float, default 0.3
+        The share of rows to certify on and not learn from.
+    $shared
+
+    Attributes
+    ----------
+    $attributes
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> NeighborsClassifier().fit(X, y).certificate_.error_bound < 0.2
+    True
+    """
 
     _name = "knn"
     _needs_holdout = True
 
-    model_: Neighbors
+    n_neighbors: int | None = None
+    _: KW_ONLY
+    metric: str = "auto"
+    confidence: float = 0.95
+    holdout: float = 0.3
+    class_weight: Any = None
+    time_limit: float | None = None
+    keep_case: bool = False
+    random_state: int | None = 0
 
-    def __init__(
-        self,
-        n_neighbors: int | None = None,
-        *,
-        metric: str = "auto",
-        confidence: float = 0.95,
-        holdout: float = 0.3,
-        class_weight: Any = None,
-        time_limit: float | None = None,
-        keep_case: bool = False,
-        random_state: int | None = 0,
-    ) -> None:
-        self.n_neighbors = n_neighbors
-        self.metric = metric
-        self.confidence = confidence
-        self.holdout = holdout
-        self.class_weight = class_weight
-        self.time_limit = time_limit
-        self.keep_case = keep_case
-        self.random_state = random_state
-
+    @documented
     def neighbors(self, X: Any) -> list[list[Neighbor]]:
-        """For each row, the stored rows that vote on it, nearest first."""
+        """For each row, the stored rows that vote on it, nearest first.
+
+        Parameters
+        ----------
+        $shared
+
+        Returns
+        -------
+        list of list of Neighbor
+            Each has a `distance`, a `label` and its `cells`.
+        """
         table = self._read(X)
+        assert isinstance(self.model_, Neighbors)
         return self.model_.neighbors_of(table)
 
     def _check_parameters(self) -> None:
-        settings.check_number("n_neighbors", self.n_neighbors, Integral, least=1, optional=True)
-        settings.check_choice("metric", self.metric, ("auto", *SCALINGS))
+        check_number("n_neighbors", self.n_neighbors, Integral, least=1, optional=True)
+        check_choice("metric", self.metric, ("auto", *SCALINGS))
 
     def _learn(self, task: Task) -> Learned:
         count = None if self.n_neighbors is None else int(self.n_neighbors)

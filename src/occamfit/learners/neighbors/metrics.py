@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from occamfit.core.census import cross_tabulate
-from occamfit.core.forms.distance import Axis, Categories, Floats, Scale
+from occamfit.arrays import Floats
 from occamfit.core.forms.neighbors import MILLISECONDS_A_DAY
+from occamfit.core.frequencies import cross_tabulate
+from occamfit.core.knn.distance import Categories, Feature, Scale
 from occamfit.tables.table import Column, Target
 
 SCALINGS = ("standard", "range", "euclidean")
@@ -17,16 +18,16 @@ _BINS = 8
 _WIDEST_EXPONENT = 40
 
 
-def scaled_axes(columns: Sequence[Column]) -> dict[str, list[Axis]]:
+def scaled_axes(columns: Sequence[Column]) -> dict[str, list[Feature]]:
     """For each scaling, an axis for each column."""
     spreads = {it.name: _spread(it.values) for it in columns if it.kind != "text"}
     widths = [spreads[it.name][1] for it in columns if it.kind == "number"]
     _, exponent = math.frexp(max(widths, default=1.0))
     plain = math.ldexp(0.5, exponent) if abs(exponent) > _WIDEST_EXPONENT else 1.0
-    axes: dict[str, list[Axis]] = {scaling: [] for scaling in SCALINGS}
+    axes: dict[str, list[Feature]] = {scaling: [] for scaling in SCALINGS}
     for column in columns:
         if column.kind == "text":
-            each: list[Axis] = [Categories(column.name, column.categories)] * len(SCALINGS)
+            each: list[Feature] = [Categories(column.name, column.categories)] * len(SCALINGS)
         else:
             median, width, deviation = spreads[column.name]
             natural = float(MILLISECONDS_A_DAY) if column.kind == "date" else plain

@@ -1,14 +1,31 @@
 """The estimator for prototypes."""
 
+from occamfit.learners.base import documented
 from occamfit.learners.prototypes.search import prototype_field
 from occamfit.learners.task import Learned, Task
 from occamfit.learners.tournament import AnnealedClassifier, compete
 
 
+@documented
 class PrototypeClassifier(AnnealedClassifier):
     """The nearest of a few rows, on a few columns, chosen for the least bound on the true error.
 
     The model, and so its file, contains those rows' cells.
+
+    Parameters
+    ----------
+    $shared
+
+    Attributes
+    ----------
+    $attributes
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> PrototypeClassifier().fit(X, y).certificate_.error_bound < 0.2
+    True
     """
 
     _name = "prototypes"

@@ -23,7 +23,7 @@ from occamfit.learners.tournament import (
 )
 from occamfit.tables.table import MISSING, Column, Table
 
-_FIXED_WEIGHT = codes.FORM_WEIGHTS["prototypes"] * codes.POINTED / 2
+_FIXED_WEIGHT = Prototypes.prior * codes.POINTED / 2
 _MOST_PROTOTYPES = 1024
 _MOST_STARTING_COLUMNS = 24
 _MOST_WORK = 2.4e10

@@ -2,16 +2,33 @@
 
 from typing import Any
 
+from occamfit.learners.base import documented
 from occamfit.learners.scorecard.search import scorecard_field
 from occamfit.learners.task import Learned, Task
 from occamfit.learners.tournament import AnnealedClassifier, compete
 from occamfit.tables.table import InputError
 
 
+@documented
 class ScorecardClassifier(AnnealedClassifier):
     """A few lines of small points and a cut-off, chosen for the least bound on the true error.
 
     It takes two classes only.
+
+    Parameters
+    ----------
+    $shared
+
+    Attributes
+    ----------
+    $attributes
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> ScorecardClassifier().fit(X, y).certificate_.error_bound < 0.2
+    True
     """
 
     _name = "scorecard"

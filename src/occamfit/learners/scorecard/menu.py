@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from occamfit.core import codes
+from occamfit.core.codes import signed_weight
 from occamfit.core.forms.scorecard import LARGEST_CELL, RUNGS, Bonus, Rate, unit, unit_drop
-from occamfit.core.forms.small_codes import signed_weight
-from occamfit.learners.bins import GAP_BIN, Binning, Bins
+from occamfit.learners.binning import GAP_BIN, Binning, Bins
 from occamfit.learners.cuts import GAPS_YES_BITS, set_size_bits
 from occamfit.learners.scorecard.kernels import OFFER, Prices, Sample
 from occamfit.tables.table import Column, Table

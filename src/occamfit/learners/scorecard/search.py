@@ -5,12 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from occamfit.core import codes
 from occamfit.core.bounds import confidence_nats
-from occamfit.core.census import cross_tabulate
 from occamfit.core.forms.scorecard import LARGEST_CUTOFF, Bonus, Rate, Scorecard
+from occamfit.core.frequencies import cross_tabulate
 from occamfit.learners.annealing import error_nats
-from occamfit.learners.bins import bin_columns
+from occamfit.learners.binning import bin_columns
 from occamfit.learners.scorecard.kernels import BONUSES, BOTH, RATES, Prices, anneal
 from occamfit.learners.scorecard.menu import Menu, make_menu
 from occamfit.learners.screening import screened
@@ -86,7 +85,7 @@ def _menu(task: Task) -> Menu:
     table, header = screened(task), task.header
     order = classes_by_key(header)
     low, high = np.bincount(task.table.labels.codes) / task.table.rows
-    fixed = confidence_nats(task.confidence) - math.log(codes.FORM_WEIGHTS["scorecard"])
+    fixed = confidence_nats(task.confidence) - math.log(Scorecard.prior)
     prices = Prices(
         np.array(task.class_weights)[order],
         header.columns_considered,

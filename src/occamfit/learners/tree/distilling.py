@@ -9,8 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from occamfit.learners.bins import Codes
-from occamfit.learners.cuts import Floats, Indices
+from occamfit.arrays import Floats, Indices
+from occamfit.learners.binning import Codes
 from occamfit.learners.tree.costs import Costs, Limits
 from occamfit.learners.tree.engine import Engine, Growth
 from occamfit.learners.tree.nodes import Nodes, RowList

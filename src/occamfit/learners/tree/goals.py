@@ -7,10 +7,11 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from scipy.special import betainccinv
 
+from occamfit.arrays import Floats
 from occamfit.core import codes
 from occamfit.core.binomial import binomial_bound
 from occamfit.core.bounds import confidence_nats, pointer_nats
-from occamfit.learners.cuts import Floats
+from occamfit.core.forms.tree import Tree
 from occamfit.learners.tree.costs import Costs
 from occamfit.learners.tree.nodes import BIT, BITS, COLUMN, LABEL, LEAF, POINTERS, Integers, Nodes
 from occamfit.learners.tree.problem import Problem
@@ -43,7 +44,7 @@ def figures_of(problem: Problem, nodes: Nodes) -> Figures:
     labels = leaves[:, LABEL]
     right = np.bincount(labels, leaves[np.arange(len(leaves)), labels - classes], classes)
     twigs = np.count_nonzero(~is_leaf[:-2] & is_leaf[1:-1] & is_leaf[2:])
-    bits = _name_bits(rows) - math.log2(codes.FORM_WEIGHTS["tree"] * codes.POINTED)
+    bits = _name_bits(rows) - math.log2(Tree.prior * codes.POINTED)
     bits += len(leaves) * leaf_bits + len(splits) * split_bits - twigs * twin_bits
     bits += splits[:, BITS].sum() / BIT
     return Figures(rows, rows - right.astype(np.int64), float(bits), int(splits[:, POINTERS].sum()))

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from occamfit.core.census import Counts
+from occamfit.arrays import Integers
 from occamfit.core.forms.tree import Leaf, Tree
 from occamfit.core.tally import tally
 from occamfit.learners.task import Task
@@ -49,5 +49,5 @@ def relabelled(tree: Tree, task: Task) -> Tree:
     return replace(tree, nodes=tuple(nodes))
 
 
-def _counts(tree: Tree, task: Task) -> Counts:
-    return tally(tree, task.table, with_pointers=False).leaves[:, :-1]
+def _counts(tree: Tree, task: Task) -> Integers:
+    return tally(tree, task.table, with_pointers=False).outcomes[:, :-1]

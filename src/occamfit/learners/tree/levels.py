@@ -8,12 +8,12 @@ from typing import Any, Self
 
 import numpy as np
 
+from occamfit.arrays import Floats
 from occamfit.core.binomial import binomial_bound
 from occamfit.core.bounds import confidence_nats
 from occamfit.core.certificate import Certificate
+from occamfit.core.parameters import check_number
 from occamfit.core.rounding import percent_down, percent_exact
-from occamfit.learners import settings
-from occamfit.learners.cuts import Floats
 from occamfit.learners.task import Task
 from occamfit.learners.tree.goals import HELD_OUT_CANDIDATES
 from occamfit.tables.table import InputError
@@ -29,7 +29,7 @@ def check_levels(min_recall: Any) -> None:
             f"min_recall must map labels to levels, such as {{'yes': 0.9}}; got {min_recall!r}."
         )
     for label, level in min_recall.items():
-        settings.check_number(f"The min_recall of {label!r}", level, Real, above=0, below=1)
+        check_number(f"The min_recall of {label!r}", level, Real, above=0, below=1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from occamfit.learners.cuts import Floats
+from occamfit.arrays import Floats
 
 Nodes = NDArray[np.int64]
 Integers = NDArray[np.int64]

@@ -146,7 +146,7 @@ def _heuristic(searcher: Searcher) -> str:
 
 def _proven(task: Task, proof: Proof, start: Learned | None = None) -> Learned:
     over = proof.over if proof.optimal else f"only some of the {proof.over}"
-    points = [task.frontier_point(tree, tree.n_leaves) for tree in (proof.tree, *proof.others)]
+    points = [FrontierPoint.of(task.appraise(tree)) for tree in (proof.tree, *proof.others)]
     frontier = _frontier([*points, *(start.search.frontier if start else ())], points[0])
     return Learned((Candidate(proof.tree),), Search(proof.optimal, over, frontier))
 

@@ -6,9 +6,9 @@ from hashlib import blake2b
 
 import numpy as np
 
-from occamfit.core.forms.tree import Leaf, Node, Split, Tree, twin_weight
+from occamfit.core.forms.tree import Leaf, Node, Split, Tree, TreePrior
 from occamfit.core.header import Header
-from occamfit.learners.bins import Binning, Bins, bin_columns
+from occamfit.learners.binning import Binning, Bins, bin_columns
 from occamfit.learners.cuts import set_size_bits
 from occamfit.learners.task import Task
 from occamfit.learners.tree.costs import Costs
@@ -86,7 +86,7 @@ class Problem:
     @property
     def shape_bits(self) -> tuple[float, float, float]:
         """A leaf's bits, a split's beside its constant, and what two unlike sibling leaves save."""
-        twins = math.log2(self.classes * twin_weight(self.classes, same_class=False))
+        twins = math.log2(self.classes * TreePrior(self.header).second_sibling(False))
         return 1 + math.log2(self.classes), 1 + math.log2(self.header.columns_considered), twins
 
     def prices(self, costs: Costs) -> Prices:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from occamfit.learners.cuts import Floats
+from occamfit.arrays import Floats
 from occamfit.learners.jit import kernel
 from occamfit.learners.tree.nodes import (
     COLUMN,

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from occamfit.core.census import cross_tabulate
 from occamfit.core.forms.tree import Tree
+from occamfit.core.frequencies import cross_tabulate
 from occamfit.core.issuing import Candidate
-from occamfit.learners.bins import GAP_BIN
+from occamfit.learners.binning import GAP_BIN
 from occamfit.learners.cuts import GAPS_YES_BITS
 from occamfit.learners.tree.costs import Costs
 from occamfit.learners.tree.engine import Growth

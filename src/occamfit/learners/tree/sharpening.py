@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from occamfit.learners.bins import Binning, Bins, refine
+from occamfit.learners.binning import Binning, Bins, refine
 from occamfit.learners.task import Task
 from occamfit.learners.tree.nodes import COLUMN, LEAF, MASK, Nodes, mask_of, set_mask
 from occamfit.learners.tree.problem import Problem

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from occamfit.learners.bins import GAP_BIN, Codes
-from occamfit.learners.cuts import GAPS_YES_BITS, Floats, set_size_bits
+from occamfit.arrays import Floats
+from occamfit.learners.binning import GAP_BIN, Codes
+from occamfit.learners.cuts import GAPS_YES_BITS, set_size_bits
 from occamfit.learners.jit import kernel
 from occamfit.learners.tree.nodes import (
     BIT,

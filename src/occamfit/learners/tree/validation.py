@@ -7,7 +7,6 @@ import numpy as np
 from joblib import Parallel
 
 from occamfit.learners.clock import Clock
-from occamfit.learners.jobs import job
 from occamfit.learners.task import Task
 from occamfit.learners.tree.costs import Costs, Limits
 from occamfit.learners.tree.engine import Engine, Growth, Site
@@ -16,6 +15,7 @@ from occamfit.learners.tree.nodes import Nodes, Prices, RowList
 from occamfit.learners.tree.problem import Problem
 from occamfit.learners.tree.search import Found, Searcher, scaled
 from occamfit.learners.tree.splitting import ENTROPY
+from occamfit.tables.parts import job
 
 Fold = tuple[RowList, RowList]
 

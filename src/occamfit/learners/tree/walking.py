@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from occamfit.learners.bins import Codes
-from occamfit.learners.cuts import Floats
+from occamfit.arrays import Floats
+from occamfit.learners.binning import Codes
 from occamfit.learners.jit import kernel
 from occamfit.learners.tree.nodes import (
     BIT,

@@ -9,8 +9,9 @@ from itertools import zip_longest
 import numpy as np
 from numpy.typing import NDArray
 
+from occamfit.arrays import Floats, Indices
 from occamfit.core.conditions import Condition, IsMissing, OneOf
-from occamfit.learners.cuts import GAPS_YES_BITS, Floats, Indices, Ladder, gap_bits, set_size_bits
+from occamfit.learners.cuts import GAPS_YES_BITS, SortedColumn, gap_bits, set_size_bits
 from occamfit.learners.tree.costs import Costs
 from occamfit.learners.tree.exact.grid import Axis
 from occamfit.tables.table import MISSING, Column, Table, Target
@@ -27,7 +28,7 @@ class Thresholds:
     """A number or date column, with its gaps at one end."""
 
     column: Column
-    ladder: Ladder
+    ladder: SortedColumn
     axis: Axis
     gaps_first: bool
 
@@ -141,7 +142,7 @@ def describe(table: Table) -> str:
 
 
 def _thresholds(column: Column) -> Iterator[Family]:
-    ladder, order = Ladder(column), np.argsort(column.values)
+    ladder, order = SortedColumn(column), np.argsort(column.values)
     present = len(ladder.values)
     gaps = ladder.rows - present
     family = Thresholds(column, ladder, Axis(order, ladder.below), gaps_first=False)

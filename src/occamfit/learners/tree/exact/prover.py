@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
+from occamfit.arrays import Indices
 from occamfit.core.conditions import holds
-from occamfit.core.forms.tree import Leaf, Node, Split, Tree, twin_weight
-from occamfit.learners.cuts import Indices
+from occamfit.core.forms.tree import Leaf, Node, Split, Tree, TreePrior
 from occamfit.learners.task import Task
 from occamfit.learners.tree.costs import Costs, Limits
 from occamfit.learners.tree.exact.candidates import Family, families_of
@@ -88,7 +88,7 @@ class Prover:
     @property
     def twig_bits(self) -> float:
         """What two sibling leaves save by having different classes."""
-        return math.log2(self._classes * twin_weight(self._classes, same_class=False))
+        return math.log2(self._classes * TreePrior(self.task.header).second_sibling(False))
 
     def _tree(self, shape: Shape, costs: Costs) -> Tree:
         table = self.task.table

@@ -3,18 +3,25 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from occamfit.core.forms.model import read_frame
-from occamfit.core.issuing import read_part
-from occamfit.tables.files import Dialect, part_readers
+from occamfit.tables.frames import read_frame
 from occamfit.tables.table import InputError, Request, Table
+
+if TYPE_CHECKING:
+    from occamfit.tables.files import Dialect
 
 Parts = Sequence[Callable[[], Table]]
 
 
-def file_parts(path: str, dialect: Dialect, request: Request) -> Parts:
-    readers = part_readers(path, request, dialect)
+def read_part(part: Table | Callable[[], Table]) -> Table:
+    return part if isinstance(part, Table) else part()
+
+
+def file_parts(path: str, dialect: "Dialect | None", request: Request) -> Parts:
+    from occamfit.tables.files import Dialect, part_readers  # A fit on arrays needs no Polars.
+
+    readers = part_readers(path, request, dialect or Dialect())
     # A single part is read once and kept, since counting may pass over it more than once.
     return readers if len(readers) > 1 else [partial(read_part, readers[0]())]
 
@@ -22,7 +29,7 @@ def file_parts(path: str, dialect: Dialect, request: Request) -> Parts:
 def data_parts(X: Any, y: Any, groups: Any, request: Request) -> Parts:
     """X is an array or a frame beside y, or the path of a file that holds the labels too."""
     if isinstance(X, str | os.PathLike):
-        return file_parts(os.fspath(X), Dialect(), request)
+        return file_parts(os.fspath(X), None, request)
     if y is None:
         raise InputError("The labels y are needed, unless X is the path of a file that has them.")
     require_groups(request, groups)
@@ -44,9 +51,16 @@ def map_parts(function: Callable[[Any], Any], parts: Iterable[Any]) -> Iterable[
         return map(function, parts)
     from joblib import Parallel
 
-    from occamfit.learners.jobs import job
-
     results: Iterable[Any] = Parallel(prefer="threads", return_as="generator")(
         job(function, part) for part in parts
     )
     return results
+
+
+def job(function: Callable[..., Any], *arguments: Any) -> Any:
+    """joblib's `delayed(function)(*arguments)`, in a form that survives a Dask worker's death.
+
+    joblib sends a large argument to one worker, and it is lost if that worker dies. Inside the
+    function it stays with the scheduler, which can run the job again.
+    """
+    return partial(function, *arguments), (), {}

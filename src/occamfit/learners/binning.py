@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from occamfit.arrays import Floats, Indices
 from occamfit.core.conditions import Condition, IsMissing, OneOf
 from occamfit.learners.clock import Clock
-from occamfit.learners.cuts import Cuts, Floats, Indices, Ladder, gap_bits
+from occamfit.learners.cuts import Cuts, SortedColumn, gap_bits
 from occamfit.learners.jit import kernel
 from occamfit.tables.table import Column
 
@@ -103,13 +104,13 @@ def bin_categories(column: Column, out: Codes) -> Binning:
     return Binning(column.name, bits, categories=tuple(column.categories[code] for code in kept))
 
 
-def _ladder_of(column: Column) -> tuple[Floats, Ladder]:
+def _ladder_of(column: Column) -> tuple[Floats, SortedColumn]:
     # One pass over a strided view, instead of one to sort it and one to bin it.
     values = np.array(column.values)
-    return values, Ladder(Column(column.name, column.kind, values))
+    return values, SortedColumn(Column(column.name, column.kind, values))
 
 
-def _bin_on_steps(values: Floats, ladder: Ladder, steps: Indices, out: Codes) -> Binning:
+def _bin_on_steps(values: Floats, ladder: SortedColumn, steps: Indices, out: Codes) -> Binning:
     cuts = ladder.priced(steps)
     limits = np.full(1 << len(cuts).bit_length(), np.inf)
     limits[: len(cuts)] = cuts.limits

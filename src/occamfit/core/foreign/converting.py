@@ -9,11 +9,11 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.validation import check_is_fitted
 
 from occamfit.core.conditions import AtMost, IsMissing, OneOf
+from occamfit.core.foreign.wrapped import Foreign, RawTable
 from occamfit.core.forms.model import Model
 from occamfit.core.forms.tree import Leaf, Node, Split, Tree
 from occamfit.core.header import ColumnType, Header
-from occamfit.learners.holdout.foreign import Foreign, RawTable
-from occamfit.learners.inputs import has_column_names
+from occamfit.tables.frames import has_column_names
 from occamfit.tables.table import InputError
 
 

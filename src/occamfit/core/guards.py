@@ -7,16 +7,19 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtrc
 
-from occamfit.core.census import cross_tabulate
+from occamfit.core.frequencies import chi_square
 from occamfit.core.hashing import Hashes, row_hashes
 from occamfit.core.header import Header
 from occamfit.core.notices import Doubt
 from occamfit.tables.table import Column, Table
+from occamfit.tables.text import some_of
 
+# Enough to see a share to within a point or two, at a cost that does not grow with the table.
 _SAMPLE_ROWS = 8000
+# Sorting this many rows clears nearly every column of being a leak.
 _GLANCE = 500
+# In a smaller table any of these signs could be chance.
 _FEWEST_ROWS = 30
-_MOST_COLUMNS_NAMED = 3
 _ID_IN_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uuid|mrn)($|[\W_]))|[a-z]I[Dd]$"
     r"|(?i:^(patient|subject|participant|customer|client|user)[\W_]?(id|no|nr|nbr|number)?$)"
@@ -147,17 +150,11 @@ def _labels_drift(column: Column, labels: NDArray[np.int32]) -> bool:
         return False
     dates = column.values[dated]
     quarter = np.searchsorted(np.quantile(dates, [0.25, 0.5, 0.75]), dates)
-    counts = cross_tabulate(quarter, labels[dated], (4, int(labels.max()) + 1))
-    counts = counts[counts.any(axis=1)][:, counts.any(axis=0)]
-    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
-    freedom = (counts.shape[0] - 1) * (counts.shape[1] - 1)
-    statistic = (np.square(counts - expected) / expected).sum()
-    return bool(freedom and chdtrc(freedom, statistic) < 1e-4 and statistic > 0.005 * counts.sum())
+    statistic, freedom = chi_square(quarter, labels[dated])
+    return bool(freedom and chdtrc(freedom, statistic) < 1e-4 and statistic > 0.005 * len(dates))
 
 
 def _columns(names: list[str]) -> str:
     if len(names) == 1:
         return f"Column {names[0]!r} looks"
-    more = len(names) - _MOST_COLUMNS_NAMED
-    listed = ", ".join(map(repr, names[:_MOST_COLUMNS_NAMED])) + f" and {more:,} more" * (more > 0)
-    return f"Each of the columns {listed} looks"
+    return f"Each of the columns {some_of(list(map(repr, names)), most=3)} looks"

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from occamfit.core.forms.distance import Floats, Indices
+from occamfit.arrays import Floats, Indices
 
 Pairs = tuple[Indices, Indices]
 Proposer = Callable[[Floats, Indices], Iterator[Pairs]]

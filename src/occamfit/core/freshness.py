@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from occamfit.core.certificate import Certificate
 from occamfit.core.forms.model import Model
-from occamfit.core.forms.tree import Tree
 from occamfit.core.notices import Doubt
 from occamfit.core.record import Record
 from occamfit.tables.table import InputError
 
+# Tables of a few coarse columns share some rows by chance.
 _HEAVY_OVERLAP = 0.25
 
 
@@ -48,11 +48,11 @@ def check_fresh(before: Record, certificate: Certificate) -> Iterator[str]:
 
 def _same_leaf_counts(model: Model, certificate: Certificate) -> bool:
     """A tree remembers its fitting rows' counts, even where no fingerprint can be compared."""
-    if not isinstance(model, Tree) or model.n_leaves == 1:
+    if len(model.rule_ids) < 2:
         return False
-    leaves = zip(model.leaves.values(), model.leaf_classes(), certificate.rules, strict=True)
+    rules = zip(model.rule_counts(), model.outcome_classes(), certificate.rules, strict=True)
     return all(
-        len(leaf.counts) == len(certificate.confusion)
-        and (sum(leaf.counts), leaf.counts[answer]) == (rule.rows, rule.rows - rule.errors)
-        for leaf, answer, rule in leaves
+        len(counts) == len(certificate.confusion)
+        and (sum(counts), counts[answer]) == (rule.rows, rule.rows - rule.errors)
+        for counts, answer, rule in rules
     )

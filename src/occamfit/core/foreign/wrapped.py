@@ -8,13 +8,15 @@ import joblib
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.utils import _safe_indexing, check_array, indexable
+from sklearn.base import is_classifier
+from sklearn.frozen import FrozenEstimator
+from sklearn.utils import _safe_indexing, check_array, get_tags, indexable
 
+from occamfit.arrays import Floats, Indices
 from occamfit.core.forms.model import Model, Uses
 from occamfit.core.hashing import GOLDEN, mix
 from occamfit.core.header import Header
-from occamfit.learners.inputs import labelled_rows
-from occamfit.tables.frames import from_frame
+from occamfit.tables.frames import from_frame, labelled_rows
 from occamfit.tables.table import InputError, Kind, Reading, Request, Rows, Table
 from occamfit.tables.text import printable
 
@@ -57,20 +59,21 @@ class RawTable(Table):
 @dataclass(frozen=True)
 class Foreign(Model):
     form: ClassVar[str] = "foreign"
+    noun: ClassVar[str] = "wrapped estimator"
 
     estimator: Any
 
     def uses(self) -> Uses:
         return {}
 
-    def classify(self, table: Table) -> NDArray[np.intp]:
+    def classify(self, table: Table) -> Indices:
         assert isinstance(table, RawTable)
         return self.header.indices_of(self.estimator.predict(table.raw))
 
     def predict(self, X: Any) -> NDArray[Any]:
         return np.array(self.header.classes)[self.header.indices_of(self.estimator.predict(X))]
 
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+    def predict_proba(self, X: Any) -> Floats:
         known = self.estimator.predict_proba(X)
         shares = np.zeros((len(known), len(self.header.classes)))
         shares[:, self.header.indices_of(self.estimator.classes_)] = known
@@ -85,6 +88,20 @@ class Foreign(Model):
 
     def __str__(self) -> str:
         return "\n".join(map(printable, repr(self.estimator).splitlines()))
+
+
+def check_wrappable(estimator: Any) -> None:
+    """Refuse whatever would know the held-out rows even when cloned and fitted on the others."""
+    if not (hasattr(estimator, "get_params") and is_classifier(estimator)):
+        raise InputError(f"estimator must be a scikit-learn classifier: {estimator!r}.")
+    steps = [estimator, *estimator.get_params().values()]
+    if any(isinstance(step, FrozenEstimator) for step in steps):
+        raise InputError(
+            "A FrozenEstimator may have seen the held-out rows. To certify a fitted model "
+            "on rows that are new to it, use occamfit.certify(model, X, y, fresh=True)."
+        )
+    if get_tags(estimator).input_tags.pairwise:
+        raise InputError("A precomputed kernel or distance would show it the held-out rows.")
 
 
 def _cells(X: Any) -> tuple[Any, dict[str, Kind]]:

@@ -9,10 +9,10 @@ import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from occamfit.core.forms.distance import Axis, Distance, Floats, Indices, Points
-from occamfit.core.forms.proposals import PAIRS_AT_ONCE, Pairs, everything, proposer
+from occamfit.arrays import Floats, Indices, Mask
+from occamfit.core.knn.candidates import PAIRS_AT_ONCE, Pairs, everything, proposer
+from occamfit.core.knn.distance import Distance, Feature, Points
 
 # A category this common is cheaper as a dimension than as a list of rows.
 _COMMON_SHARE = 1 / 64
@@ -24,7 +24,7 @@ _MOST_ROWS_AT_ONCE = 4096
 class NearestRows:
     """The `count` nearest stored rows of any row. At equal distances, the one stored first."""
 
-    def __init__(self, axes: Sequence[Axis], cells: Floats, count: int) -> None:
+    def __init__(self, axes: Sequence[Feature], cells: Floats, count: int) -> None:
         self._distance = Distance(axes, cells)
         self._count = count
         stored = self._distance.stored
@@ -106,7 +106,7 @@ class NearestRows:
         return places
 
 
-def _within_reach(places: Floats) -> NDArray[np.bool_]:
+def _within_reach(places: Floats) -> Mask:
     return np.asarray((np.abs(places) < _FARTHEST).all(axis=1))
 
 

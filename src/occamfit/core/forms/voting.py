@@ -8,8 +8,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from occamfit.core.census import Counts, cross_tabulate
+from occamfit.arrays import Floats, Indices, Integers
 from occamfit.core.forms.model import Model
+from occamfit.core.frequencies import cross_tabulate
 from occamfit.core.header import Header
 from occamfit.tables.table import Column, InputError, Table
 from occamfit.tables.text import Label, printable
@@ -18,7 +19,7 @@ _COUNTS_AT_ONCE = 1 << 20
 
 
 @dataclass(frozen=True, eq=False)
-class Poll(Model):
+class Voting(Model):
     """The label with the greatest weight times votes wins. A tie goes to the first in `labels`."""
 
     labels: tuple[Label, ...]
@@ -34,23 +35,23 @@ class Poll(Model):
                 value.flags.writeable = False
 
     @abstractmethod
-    def ballots(self, table: Table) -> NDArray[np.int16]:
+    def votes_cast(self, table: Table) -> NDArray[np.int16]:
         """For each row and voter, a position in `labels`."""
 
-    def classify(self, table: Table) -> NDArray[np.intp]:
-        winners = [elect(votes, self.weights) for votes in self._votes(self.ballots(table))]
+    def classify(self, table: Table) -> Indices:
+        winners = [plurality(votes, self.weights) for votes in self._votes(self.votes_cast(table))]
         return self._class_of_label()[np.concatenate(winners)]
 
-    def probabilities(self, table: Table) -> NDArray[np.float64]:
-        scores = np.vstack(list(self._votes(self.ballots(table)))) * np.array(self.weights)
+    def probabilities(self, table: Table) -> Floats:
+        scores = np.vstack(list(self._votes(self.votes_cast(table)))) * np.array(self.weights)
         shares = np.zeros((table.rows, len(self.header.classes)))
         shares[:, self._class_of_label()] = scores / scores.sum(axis=1, keepdims=True)
         return shares
 
-    def _results(self, ballots: NDArray[np.int16]) -> Iterator[str]:
+    def _results(self, votes_cast: NDArray[np.int16]) -> Iterator[str]:
         """Each row's votes in words, the winner first."""
         factors = [f" × {weight:.3g}" if self._weighted else "" for weight in self.weights]
-        for votes in self._votes(ballots):
+        for votes in self._votes(votes_cast):
             ranks = np.argsort(-votes * np.array(self.weights), axis=1, kind="stable")
             for counts, ranked in zip(votes.tolist(), ranks.tolist(), strict=True):
                 yield ", ".join(
@@ -68,14 +69,14 @@ class Poll(Model):
     def _weighted(self) -> bool:
         return len(set(self.weights)) > 1
 
-    def _votes(self, ballots: NDArray[np.int16]) -> Iterator[Counts]:
-        step = max(1, _COUNTS_AT_ONCE // max(len(self.labels), ballots.shape[1]))
-        for start in range(0, max(len(ballots), 1), step):
-            block = ballots[start : start + step]
+    def _votes(self, votes_cast: NDArray[np.int16]) -> Iterator[Integers]:
+        step = max(1, _COUNTS_AT_ONCE // max(len(self.labels), votes_cast.shape[1]))
+        for start in range(0, max(len(votes_cast), 1), step):
+            block = votes_cast[start : start + step]
             rows = np.repeat(np.arange(len(block)), block.shape[1])
             yield cross_tabulate(rows, block.ravel(), (len(block), len(self.labels)))
 
-    def _class_of_label(self) -> NDArray[np.intp]:
+    def _class_of_label(self) -> Indices:
         return np.array([self.header.class_index(label) for label in self.labels], dtype=np.intp)
 
     def _labels_to_json(self) -> dict[str, Any]:
@@ -102,9 +103,9 @@ class Poll(Model):
         return type(self), self._values()
 
 
-def elect(votes: NDArray[np.integer], weights: tuple[float, ...]) -> NDArray[np.intp]:
+def plurality(votes: NDArray[np.integer], weights: tuple[float, ...]) -> Indices:
     """The winner of each line of votes."""
-    winners: NDArray[np.intp] = (votes * np.array(weights)).argmax(axis=-1)
+    winners: Indices = (votes * np.array(weights)).argmax(axis=-1)
     return winners
 
 
@@ -115,14 +116,10 @@ def labels_from_json(
     return labels, tuple(map(float, document["weights"]))
 
 
-def as_numbers(column: Column, positions: Mapping[str, int]) -> NDArray[np.float64]:
+def as_numbers(column: Column, positions: Mapping[str, int]) -> Floats:
     """The cells, with NaN for a gap. A category is its position, or else one past the last."""
     if column.kind != "text":
         return column.values
     known = [positions.get(key, len(positions)) for key in column.categories]
-    numbers: NDArray[np.float64] = np.array([*known, np.nan])[column.values]
+    numbers: Floats = np.array([*known, np.nan])[column.values]
     return numbers
-
-
-def counted(number: int, thing: str) -> str:
-    return f"{number:,} {thing}{'' if number == 1 else 's'}"

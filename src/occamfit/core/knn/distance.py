@@ -7,11 +7,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from occamfit.core.forms.poll import as_numbers
+from occamfit.arrays import Floats, Indices
+from occamfit.core.forms.voting import as_numbers
 from occamfit.tables.table import Table
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
 
 _CELLS_AT_ONCE = 1 << 16
 
@@ -38,10 +36,10 @@ class Categories:
         return {key: at for at, key in enumerate(self.keys)}
 
 
-Axis = Scale | Categories
+Feature = Scale | Categories
 
 
-def cells_of(table: Table, axes: Sequence[Axis]) -> Floats:
+def cells_of(table: Table, axes: Sequence[Feature]) -> Floats:
     """A line for each row, with NaN for gaps and positions for categories."""
     cells = np.empty((len(axes), table.rows))
     for line, axis in zip(cells, axes, strict=True):
@@ -71,7 +69,7 @@ class Points:
 class Distance:
     """From any row to the stored ones."""
 
-    def __init__(self, axes: Sequence[Axis], stored: Floats) -> None:
+    def __init__(self, axes: Sequence[Feature], stored: Floats) -> None:
         self._scaled = np.array([isinstance(axis, Scale) for axis in axes])
         self._gappy = np.isnan(stored).sum(axis=0)[self._scaled] > 0
         self.units = np.array([axis.unit for axis in axes if isinstance(axis, Scale)])

@@ -1,0 +1,151 @@
+"""The trusted half of a fit: count the columns, keep held-out rows from the learner, certify."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from occamfit.core.bounds import Appraisal
+from occamfit.core.guards import guard_notices
+from occamfit.core.header import Header
+from occamfit.core.issuing import Candidate, Preference, issue, least_error_bound
+from occamfit.core.parameters import check_number
+from occamfit.core.record import Record, Search
+from occamfit.core.sampling import Route, divide, shuffle_keys
+from occamfit.tables.inference import is_evidently_text
+from occamfit.tables.table import InputError, Table, Target
+from occamfit.tables.text import plural
+
+# Below this many rows, a label for nearly every row may be a small example and not a mistake.
+_FEWEST_ROWS_TO_SUSPECT_IDS = 5
+
+
+@dataclass(frozen=True)
+class FittingRows:
+    """All that a learner is told of the table."""
+
+    table: Table
+    header: Header
+    """Its classes are those of `table.labels`, in the same order."""
+    held_out_rows: int
+    seed: int
+
+
+@dataclass(frozen=True)
+class Learned:
+    """What a learner gives back."""
+
+    candidates: tuple[Candidate, ...]
+    """On the held-out route their weights share δ. On all rows the pick among them is free."""
+    search: Search
+    notices: tuple[str, ...] = ()
+    prefer: Preference = least_error_bound
+
+
+def fit_and_certify(
+    table: Table,
+    learn: Callable[[FittingRows], Learned],
+    *,
+    confidence: float,
+    holdout: float | None,
+    random_state: int | None,
+    columns_considered: int | None,
+) -> tuple[Record, list[Appraisal]]:
+    """The certified model, and the figures of all the candidates, best first."""
+    check_number("confidence", confidence, Real, above=0, below=1)
+    check_number("holdout", holdout, Real, above=0, below=1, optional=True)
+    check_number("random_state", random_state, Integral, least=0, optional=True)
+    _check_learnable(table)
+    route = Route(
+        "all_rows" if holdout is None else "holdout",
+        float(holdout or 0),
+        int(random_state or 0),
+        None if table.group is None else table.group.name,
+    )
+    header = Header.of(table, _columns_considered(table, columns_considered))
+    notices = [*table.notices, *guard_notices(table, header)]
+    learned = learn(_fitting_rows(table, header, route))
+    # The learner's own header could understate the columns, so it is never used.
+    candidates = [
+        Candidate(replace(candidate.model, header=header).seen_in(table), candidate.weight)
+        for candidate in learned.candidates
+    ]
+    preferences: dict[Appraisal, Any] = {}
+
+    def prefer(appraisal: Appraisal) -> Any:
+        return preferences.setdefault(appraisal, learned.prefer(appraisal))
+
+    certificate = issue(candidates, [table], route, float(confidence), prefer).doubting(notices)
+    said = tuple(map(str, (*notices, *learned.notices)))
+    record = Record(certificate.model, certificate, search=learned.search, notices=said)
+    return record, sorted(preferences, key=preferences.__getitem__)
+
+
+def _columns_considered(table: Table, stated: int | None) -> int:
+    check_number("columns_considered", stated, Integral, least=1, optional=True)
+    present = max(table.width, len(table.columns))
+    if stated is not None and stated < present:
+        raise InputError(
+            f"columns_considered is {stated}, but the table has {plural(present, 'column')}. "
+            "Count them all, with those dropped earlier."
+        )
+    return int(stated or present)
+
+
+def _check_learnable(table: Table) -> None:
+    if table.rows == 0:
+        raise InputError("The table has no rows.")
+    if not table.columns:
+        raise InputError("The table has no columns to learn from, beside the target.")
+    labels = table.labels
+    if table.group is not None and table.group.name == labels.name != "group":
+        raise InputError(f"{labels.name!r} cannot be both the target and the group.")
+    if len(labels.classes) == 1:
+        raise InputError(
+            f"The target {labels.name!r} has only one class, {labels.classes[0]!r}. "
+            "A classifier needs at least two."
+        )
+    if table.rows >= _FEWEST_ROWS_TO_SUSPECT_IDS and len(labels.classes) > 0.9 * table.rows:
+        raise InputError(
+            f"The target {labels.name!r} has {len(labels.classes):,} different labels in "
+            f"{table.rows:,} rows, so it looks like an id or a measurement, not a class."
+        )
+
+
+def _fitting_rows(table: Table, header: Header, route: Route) -> FittingRows:
+    if not route.shuffles:
+        return FittingRows(table, header, 0, route.seed)
+    may_see, counted = divide(shuffle_keys(header, table), route)
+    fitting = table.take(np.flatnonzero(may_see))
+    if len(fitting.labels.classes) < 2:
+        raise InputError(
+            f"The rows left to learn from, {fitting.rows:,} of them, have only one class. "
+            "This needs more rows, or more groups, of the other classes."
+        )
+    held_out = int(counted.sum()) if route.method == "holdout" else 0
+    if held_out:
+        _check_kinds(fitting)
+        fitting = _with_classes_by_key(fitting, header)
+    own_header = replace(header, classes=fitting.labels.classes)
+    return FittingRows(fitting, own_header, held_out, route.seed)
+
+
+def _check_kinds(fitting: Table) -> None:
+    for column in fitting.columns:
+        if column.kind == "text" and not is_evidently_text(column):
+            raise InputError(
+                f"Only held-out rows show that {column.name!r} is text, and the model may learn "
+                "nothing from them. Say so yourself with --categorical, or a categorical dtype."
+            )
+
+
+def _with_classes_by_key(table: Table, header: Header) -> Table:
+    """Labels sort by their commonest spelling, in which held-out rows have a say. Keys do not."""
+    labels = table.labels
+    if not isinstance(labels.classes[0], str):
+        return table
+    classes = tuple(sorted(labels.classes, key=header.key))
+    codes = replace(header, classes=classes).class_indices(labels)
+    return replace(table, target=Target(labels.name, codes, classes))

@@ -1,0 +1,82 @@
+"""The one shape of everything that is proven: among these rows, this rate lies in this range."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from occamfit.arrays import Mask
+from occamfit.core.forms.model import Model
+from occamfit.tables.frames import read_frame
+from occamfit.tables.text import Label
+
+Family = Literal["overall", "classes", "rules"]
+Metric = Literal["error", "recall", "precision", "risk", "decided", "auc"]
+
+
+@dataclass(frozen=True)
+class Rule:
+    """The rows that a model sends to one of its rules, such as a leaf."""
+
+    model: Model = field(compare=False)
+    index: int
+
+    def covers(self, X: Any) -> Mask:
+        return np.equal(self.model.outcomes(read_frame(X, self.model.request())), self.index)
+
+    def __str__(self) -> str:
+        return self.model.rule_text(self.index)
+
+    def __repr__(self) -> str:
+        return repr(str(self))
+
+
+@dataclass(frozen=True)
+class Statement:
+    """One certified claim: among some rows, the true rate of an event lies in a range.
+
+    Only a `Certificate` holds these, and its confidence and assumptions apply.
+
+    Attributes
+    ----------
+    family : {"overall", "classes", "rules"}
+        The statements of one family hold together. Two families are two separate claims.
+    metric : str
+        The event: "error" is a wrong answer, and "recall" a right one on a row of `label`.
+    label : str, number, bool or None
+        The class that it is about, if any.
+    where : str or None
+        Which rows, in words. None means all.
+    hits, rows : int
+        The event was seen on `hits` of the `rows` that were counted.
+    lower, upper : float
+        The certified range. A side that is not claimed is 0 or 1.
+    """
+
+    family: Family
+    metric: Metric
+    hits: int
+    rows: int
+    lower: float = 0.0
+    upper: float = 1.0
+    label: Label | None = None
+    subset: Rule | None = None
+
+    @property
+    def where(self) -> str | None:
+        return None if self.subset is None else str(self.subset)
+
+    def covers(self, X: Any) -> Mask:
+        """Which rows `where` names.
+
+        Parameters
+        ----------
+        X : array, list of rows, or pandas or Polars frame
+
+        Returns
+        -------
+        ndarray of bool
+        """
+        if self.subset is None:
+            return np.ones(X.shape[0] if hasattr(X, "shape") else len(X), dtype=np.bool_)
+        return self.subset.covers(X)
