@@ -1,4 +1,5 @@
 import json
+import re
 import warnings
 
 import numpy as np
@@ -58,6 +59,7 @@ def test_a_scikit_learn_tree_is_converted_exactly(seed):
     theirs = DecisionTreeClassifier(max_leaf_nodes=25, random_state=0).fit(X, y)
     certificate = certify(theirs, X, y)
     rows = [X, np.where(random.random(X.shape) < 0.3, np.nan, X)]
+    assert certificate.model.n_leaves == theirs.get_n_leaves() == 25
     for split in certificate.model.splits.values():
         threshold = getattr(split.condition, "threshold", 0.0)
         for value in np.nextafter(threshold, [-np.inf, threshold, np.inf]):
@@ -119,7 +121,8 @@ def test_a_doubt_goes_wherever_the_certificate_goes(fitted, tmp_path):
         occamfit.load(path)
     assert "duplicates" in str(verify(path, X, y))
     for export in "text", "sql", "python", "html":
-        assert b"void" in occamfit.render(path, export)
+        assert re.search(rb"\bvoid\b", occamfit.render(path, export))
+        assert not re.search(rb"\bvoid\b", occamfit.render(fitted, export))
 
 
 def test_altered_copies_of_the_fitting_rows_are_doubted(fitted):

@@ -38,6 +38,5 @@ def certified(model, table, route=ALL_ROWS, confidence=0.95):
 
 
 def most_failures(trials, delta):
-    """A count that a bound which fails with probability δ passes once in a thousand seeds."""
-
+    """A count that a bound which fails with probability δ exceeds once in a thousand seeds."""
     return binom.isf(1e-3, trials, delta)

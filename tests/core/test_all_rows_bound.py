@@ -12,7 +12,16 @@ from occamfit.core.bounds import Price, appraise, occam_bound
 from occamfit.core.codes import Pointer, Term, pointers_of, total_nats
 from occamfit.core.conditions import AtMost, OneOf
 from occamfit.core.sampling import Route
-from tests.core.building import certified, chain, header_of, most_failures, stump, table_of
+from tests.core.building import (
+    ALL_ROWS,
+    FRESH,
+    certified,
+    chain,
+    header_of,
+    most_failures,
+    stump,
+    table_of,
+)
 
 LN_20 = math.log(20)
 
@@ -147,22 +156,19 @@ def test_with_groups_every_statement_pays_for_the_seed(worked, seed, share):
     assert certificate.rules[1].error_bound == pytest.approx(same.rules[1].error_bound)
 
 
-def test_recalls_and_rules_cover_the_true_rates_of_a_tuned_stump():
-    """Half the rows are ill below x = 0.3, and a tenth above."""
-    random, failures = np.random.default_rng(1), np.zeros(2)
+def test_a_stump_tuned_on_noise_is_covered_only_because_it_pays():
+    """The labels are coin tosses, so each rule's error is 1/2 and each recall a share of x."""
+    random, paid, unpaid = np.random.default_rng(1), np.zeros(2), np.zeros(2)
     for _ in range(200):
-        x = random.random(300)
-        ill = random.random(300) < np.where(x < 0.3, 0.5, 0.1)
-        cut = np.sort(x)[np.cumsum(ill[np.argsort(x)] - 0.3).argmax()]
+        x, ill = np.sort(random.random(300)), random.random(300) < 0.5
+        cut = x[30 + np.cumsum(ill - ill.mean())[30:-30].argmax()]
         table = table_of(ill, x=x)
         tree = stump(header_of(table), AtMost("x", cut), True, False)
-        certificate = certified(tree, table, confidence=0.5)
-        caught = 0.5 * min(cut, 0.3) + 0.1 * max(cut - 0.3, 0)
-        recalls = {True: caught / 0.22, False: 1 - (cut - caught) / 0.78}
-        errors = 1 - caught / cut, (0.22 - caught) / (1 - cut)
-        failures += [
-            any(certificate.recall_bounds[label] > recalls[label] for label in recalls),
-            any(rule.error_bound < e for rule, e in zip(certificate.rules, errors, strict=True)),
-        ]
-        assert certificate.recall_bounds[False] > 0
-    assert failures.max() <= most_failures(200, 0.5)
+        for failures, route in (unpaid, FRESH), (paid, ALL_ROWS):
+            certificate = certified(tree, table, route, confidence=0.8)
+            failures += [
+                certificate.recall_bounds[True] > cut or certificate.recall_bounds[False] > 1 - cut,
+                min(rule.error_bound for rule in certificate.rules) < 0.5,
+            ]
+        assert max(certificate.recall_bounds.values()) > 0
+    assert paid.max() <= most_failures(200, 0.2) < unpaid.min()

@@ -35,8 +35,11 @@ def test_a_damaged_model_is_refused_or_usable():
 
 def test_an_editors_layout_is_no_edit(tmp_path):
     text = json.dumps(json.loads(SAVED[-1].read_text("utf-8")), indent=8, sort_keys=True)
+    assert ".0," in text
     (tmp_path / "m.json").write_text(text.replace(".0,", ","), encoding="utf-8-sig", newline="\r\n")
-    assert occamfit.load(tmp_path / "m.json").certificate_ == occamfit.load(SAVED[-1]).certificate_
+    certificate = occamfit.load(tmp_path / "m.json").certificate_
+    assert certificate is not None
+    assert certificate == occamfit.load(SAVED[-1]).certificate_
 
 
 def test_saving_keeps_a_files_mode_and_link(tmp_path):

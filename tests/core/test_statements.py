@@ -4,20 +4,20 @@ import numpy as np
 import pytest
 
 import occamfit
+from occamfit.core.forms import load_forms
 from occamfit.core.forms.model import FORMS, Model
 from tests.clinic import clinic, written_rule
+from tests.core.counting import counts
 
 
 @pytest.mark.parametrize("fresh", [False, True])
 def test_each_statement_counts_the_rows_that_it_covers(fresh):
     X, y = clinic()
     certificate = occamfit.certify(written_rule(), X, y, fresh=fresh)
-    right = certificate.model.predict(X) == y.to_numpy()
+    predictions = certificate.model.predict(X)
     assert len(certificate.statements) == 6
     for statement in certificate.statements:
-        rows = statement.covers(X) & (statement.label is None or (y == statement.label).to_numpy())
-        events = right if statement.metric == "recall" else ~right
-        assert (statement.hits, statement.rows) == (events[rows].sum(), rows.sum())
+        assert (statement.hits, statement.rows) == counts(statement, X, y, predictions)
         assert statement.lower < statement.hits / statement.rows < statement.upper
 
 
@@ -31,7 +31,7 @@ def test_statements_name_their_rows_and_claim_one_side():
         ("rules", "error", None, "glucose ≤ 150 and (smoker ≠ Current, or missing)"),
         ("rules", "error", None, "glucose > 150 or missing"),
     ]
-    assert {it.upper if it.metric == "recall" else it.lower for it in statements[1:3]} == {1}
+    assert {it.upper for it in statements if it.metric == "recall"} == {1}
     assert {it.lower for it in statements if it.metric == "error"} == {0}
 
 
@@ -58,6 +58,7 @@ def test_the_older_fields_are_views_that_survive_a_file(tmp_path):
 
 @pytest.mark.parametrize(("form", "prior"), [("greedy", 1 / 8), ("tree", 0.0)])
 def test_a_form_cannot_take_a_name_or_weight_that_is_spent(form, prior):
+    load_forms()
     before = dict(FORMS)
     with pytest.raises(TypeError, match="taken"):
         type("Another", (Model,), {"form": form, "prior": prior})

@@ -155,7 +155,7 @@ def test_a_class_that_no_row_has_is_spelled():
 
 
 @given(st.lists(st.tuples(st.sampled_from([-1, 0, 0.5, 2, np.nan]), st.integers(0, 2)), min_size=1))
-def test_the_census_agrees_with_counting_row_by_row(rows):
+def test_frequencies_agree_with_counting_row_by_row(rows):
     values, labels = map(np.array, zip(*rows, strict=True))
     words = [None if np.isnan(value) else f"w{value}x" for value in values]
     table = table_of(labels, number=values, word=[word or "NA" for word in words])

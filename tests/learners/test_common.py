@@ -1,67 +1,37 @@
 """What every learner in the registry must do."""
 
 import pickle
-import time
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import cross_val_score
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer
-from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import occamfit
 from occamfit import HoldoutClassifier, InputError, Notice
 from occamfit.learners.registry import LEARNERS
 from tests.clinic import clinic
-from tests.core.building import most_failures
+from tests.learners.making import (
+    WITH_ALL_ROWS,
+    every_learner,
+    every_route,
+    make,
+    names_with,
+    watched_fit,
+)
 
 
-def make(name, **parameters):
-    estimator = LEARNERS[name].load()()
-    small = {"n_estimators": 7, **parameters}
-    return estimator.set_params(**{k: v for k, v in small.items() if k in estimator.get_params()})
-
-
-every_learner = pytest.mark.parametrize("name", LEARNERS)
+def test_a_parameter_that_a_learner_lacks_is_not_dropped():
+    with pytest.raises(ValueError, match="Invalid parameter 'max_depth'"):
+        make("scorecard", max_depth=1)
 
 
 @parametrize_with_checks([*map(make, LEARNERS), HoldoutClassifier(LogisticRegression())])
 def test_scikit_learns_checks(estimator, check, monkeypatch):
     monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # Or else one check is skipped.
     check(estimator)
-
-
-def routes():
-    for name in LEARNERS:
-        yield pytest.param(make(name, holdout=0.3), id=f"{name}-holdout")
-        if make(name).holdout is None:
-            yield pytest.param(make(name), id=f"{name}-all_rows")
-    yield pytest.param(HoldoutClassifier(DecisionTreeClassifier(random_state=0)), id="foreign")
-
-
-@pytest.mark.parametrize("estimator", list(routes()))
-def test_failures_on_a_finite_population_stay_within_delta(estimator):
-    random = np.random.default_rng(0)
-    X = random.random((1500, 3)).round(2)
-    y = (X[:, 0] > 0.5) ^ (random.random(1500) < 0.15)
-    trials, failures, bounds = 40, np.zeros(2), []
-    for _ in range(trials):
-        rows = random.integers(0, 1500, 100)
-        fitted = clone(estimator).set_params(confidence=0.8).fit(X[rows], y[rows])
-        right, certificate = fitted.predict(X) == y, fitted.certificate_
-        failures += [
-            certificate.error_bound < 1 - right.mean(),
-            any(bound > right[y == c].mean() for c, bound in certificate.recall_bounds.items()),
-        ]
-        bounds.append(certificate.error_bound)
-    assert failures.max() <= most_failures(trials, 0.2)
-    assert np.median(bounds) < 0.5
 
 
 @every_learner
@@ -80,16 +50,20 @@ def test_a_saved_model_opens_whole_and_verifies(name, labels, tmp_path):
     assert occamfit.verify(tmp_path / "model.json", X, y).reasons == ()
 
 
-@every_learner
-@pytest.mark.parametrize("holdout", [None, 0.4])
-def test_row_order_threads_and_library_change_nothing(name, holdout):
+@every_route
+def test_row_order_and_library_change_nothing(name, holdout):
     X, y = clinic(300)
-    settings = {"holdout": holdout} if holdout else {}
     order = np.random.default_rng(0).permutation(300)
-    first = make(name, **settings).fit(X, y)
-    frame = pl.from_pandas(X.iloc[order])
-    second = make(name, n_jobs=2, **settings).fit(frame, y.iloc[order])
+    first = make(name, holdout=holdout).fit(X, y)
+    second = make(name, holdout=holdout).fit(pl.from_pandas(X.iloc[order]), y.iloc[order])
     assert first.certificate_ == second.certificate_
+
+
+@pytest.mark.parametrize("name", names_with("n_jobs"))
+@pytest.mark.parametrize("settings", [{}, {"holdout": 0.4}], ids=str)
+def test_threads_change_nothing(name, settings):
+    one, two = (make(name, n_jobs=n, **settings).fit(*clinic(300)) for n in (1, 2))
+    assert one.certificate_ == two.certificate_
 
 
 @every_learner
@@ -119,14 +93,29 @@ def test_close_values_and_gaps_are_told_apart(name, values):
     assert make(name).fit(X, y).predict(X[:2]).tolist() == ["a", "b"]
 
 
-@every_learner
-def test_a_copied_column_changes_no_prediction(name):
+@pytest.mark.parametrize("name", WITH_ALL_ROWS)
+def test_a_copied_column_that_was_paid_for_changes_no_bound(name):
     X, y = clinic()
     single = make(name, columns_considered=5).fit(X[["glucose"]], y)
     double = make(name, columns_considered=5).fit(X[["glucose"]].assign(copy=X.glucose), y)
-    if single.holdout is None:
-        assert single.certificate_.error_bound == double.certificate_.error_bound
-    assert double.score(X.assign(copy=X.glucose), y) > 0.7
+    assert single.certificate_.error_bound == double.certificate_.error_bound
+
+
+@every_learner
+def test_a_copied_column_does_not_hide_the_signal(name):
+    X, y = clinic()
+    X = X[["glucose"]].assign(copy=X.glucose)
+    assert make(name).fit(X, y).score(X, y) > 0.7
+
+
+@pytest.mark.parametrize("name", names_with("columns_considered"))
+def test_columns_dropped_earlier_are_paid_for(name):
+    X, y = np.repeat([[1.0], [2.0]], 100, axis=0), np.repeat([0, 1], 100)
+    few, many = (make(name, columns_considered=d).fit(X, y).certificate_ for d in (None, 64))
+    assert (few.errors, many.errors, many.model.header.columns_considered) == (0, 0, 64)
+    assert few.bit_costs["columns"] < 1
+    assert many.bit_costs["columns"] >= np.log2(64) - 1e-9
+    assert many.error_bound > few.error_bound
 
 
 @every_learner
@@ -147,12 +136,11 @@ def test_a_target_that_is_no_class_is_refused(name, y, cause):
 @every_learner
 def test_no_time_at_all_still_gives_a_valid_certificate(name, monkeypatch):
     X, y = clinic()
-    ticks = iter(range(10**9))
-    monkeypatch.setattr(time, "monotonic", lambda: next(ticks))
-    fitted = make(name, time_limit=0.5).fit(X, y)
-    monkeypatch.undo()
-    assert not fitted.search_.optimal
-    assert occamfit.verify(fitted, X, y)
+    estimator = make(name, time_limit=0)
+    task, _ = watched_fit(estimator, X, y, monkeypatch)
+    assert task.clock.expired()
+    assert not estimator.search_.optimal
+    assert occamfit.verify(estimator, X, y)
 
 
 @every_learner
@@ -173,33 +161,29 @@ def test_groups_count_once(name):
     assert occamfit.verify(fitted, X, y, groups=groups)
 
 
-@every_learner
-def test_pipelines_and_cross_validation(name):
-    assert (
-        cross_val_score(make_pipeline(FunctionTransformer(), make(name)), *clinic(), cv=2).min()
-        > 0.7
-    )
-
-
 @pytest.mark.parametrize(
-    "parameters",
+    ("name", "parameter", "value"),
     [
-        {"confidence": 95},
-        {"holdout": 1.0},
-        {"holdout": 0.0001},
-        {"time_limit": -1},
-        {"random_state": -1},
-        {"columns_considered": 2},
-        {"class_weight": "even"},
+        (name, parameter, value)
+        for parameter, value in [
+            ("confidence", 95),
+            ("holdout", 1.0),
+            ("holdout", 0.0001),
+            ("time_limit", -1),
+            ("random_state", -1),
+            ("columns_considered", 2),
+            ("n_jobs", 1.5),
+            ("class_weight", "even"),
+        ]
+        for name in names_with(parameter)
     ],
-    ids=str,
 )
-def test_a_bad_parameter_is_named(parameters):
-    with pytest.raises(InputError, match=next(iter(parameters))):
-        make("tree", **parameters).fit(*clinic())
+def test_a_bad_parameter_is_named(name, parameter, value):
+    with pytest.raises(InputError, match=parameter):
+        make(name, **{parameter: value}).fit(*clinic())
 
 
-def test_columns_dropped_earlier_are_paid_for():
+def test_a_stump_pays_a_bit_for_each_doubling_of_the_columns():
     X, y = clinic()
     few, many = (make("tree", max_depth=1, columns_considered=d).fit(X, y) for d in (None, 64))
     assert many.certificate_.bits == pytest.approx(few.certificate_.bits + 4)

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -37,7 +39,9 @@ def test_an_id(ids):
 
 def test_an_id_that_repeats_points_to_groups():
     X, y = clinic()
-    assert "--group" in notices(X.assign(patient_id=np.arange(400) // 4), y)
+    X = X.assign(patient_id=np.arange(400) // 4)
+    assert re.search("'patient_id' looks like an id that repeats.*--group", notices(X, y))
+    assert "repeats" not in notices(X, y, X.patient_id)
 
 
 @pytest.mark.parametrize("kind", ["text", "number", "gap"])

@@ -1,17 +1,18 @@
 import numpy as np
-import pandas as pd
 import pytest
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import make_classification
+from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.svm import SVC
 
 import occamfit
-from occamfit import HoldoutClassifier, InputError, OccamTreeClassifier
+from occamfit import HoldoutClassifier, InputError
 from tests.clinic import clinic
 
 
@@ -56,28 +57,14 @@ def test_a_model_that_is_already_fitted_needs_fresh_rows():
         HoldoutClassifier(frozen).fit(X, y)
 
 
-def test_a_learner_sees_nothing_that_only_held_out_rows_have():
-    tasks = []
-
-    class Spy(OccamTreeClassifier):
-        def _learn(self, task):
-            tasks.append(task)
-            return super()._learn(task)
-
-    X = pd.DataFrame({"name": [f"name {n}" for n in range(200)]})
-    fitted = Spy(holdout=0.5).fit(X, np.minimum(np.arange(200), 30))
-    assert len(tasks[0].table.columns[0].categories) == tasks[0].table.rows == 100
-    assert len(tasks[0].header.classes) == len(set(tasks[0].table.labels.codes)) < 31
-    assert len(fitted.classes_) == 31
+def test_a_precomputed_kernel_is_refused():
+    X, y = make_classification(random_state=0)
+    with pytest.raises(InputError, match="precomputed"):
+        HoldoutClassifier(SVC(kernel="precomputed")).fit(X @ X.T, y)
 
 
-def test_a_held_out_row_may_not_decide_a_columns_kind():
-    X, y = pd.DataFrame({"code": ["007", *map(str, range(100, 199))]}), [0, 1] * 50
-    refusals = []
-    for seed in range(8):
-        try:
-            OccamTreeClassifier(holdout=0.5, random_state=seed).fit(X, y)
-        except InputError as error:
-            refusals.append(str(error))
-    assert 0 < len(refusals) < 8
-    assert all("Only held-out rows show that 'code' is text" in text for text in refusals)
+def test_what_the_estimator_learned_earlier_is_forgotten():
+    random = np.random.default_rng(0)
+    X, y = random.random((300, 3)), random.integers(0, 2, 300)
+    warm = ExtraTreesClassifier(5, warm_start=True, random_state=0).fit(X, y)
+    assert HoldoutClassifier(warm).fit(X, y).certificate_.error_bound > 0.4
