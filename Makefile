@@ -17,7 +17,7 @@ lint: $(VENV)/.test $(VENV)/.lint
 	$(BIN)/mypy --strict src
 	$(BIN)/lint-imports
 
-# Removes each term of each bound in turn, and checks that the tests notice.
+# Breaks each thing that a certificate rests on in turn, and checks that its test notices.
 mutants: $(VENV)/.test
 	$(BIN)/python tests/mutants.py
 

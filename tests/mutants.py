@@ -1,106 +1,355 @@
-"""Remove each term of each bound in a copy of the source, and check that the tests fail.
+"""Break, one at a time, each thing that a certificate rests on, and check that its test fails.
 
-Run it with `make mutants`.
+`make mutants` runs them all, and `python tests/mutants.py WORDS` those with WORDS in their name.
+Each runs in a copy of the source, so a test named here should need no compiled kernel.
 """
 
+import io
+import multiprocessing
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
+from typing import NamedTuple
 
-ROOT = Path(__file__).parent.parent
-TESTS = [f"tests/core/test_{name}.py" for name in ("tree_code", "all_rows_bound", "held_out_bound")]
-TESTS.append("tests/small/test_codes.py")
+import pytest
 
-# What is removed: (file in the core, the text to replace, its replacement).
-MUTANTS = {
-    "ln(1/δ)": ("bounds.py", "(nats + confidence_nats(confidence))", "nats"),
-    "Z": ("bounds.py", "nats + pointer_nats(pointers, rows)", "nats"),
-    "the pointers' rows": (
-        "bounds.py",
-        "errors, rows - pointers, nats + p",
-        "errors, rows, nats + p",
+ROOT = Path(__file__).resolve().parent.parent
+SOURCE = ROOT / "src/occamfit"
+# Importing these takes longer than most of the tests, so it is done once for all processes.
+LIBRARIES = ["hypothesis", "pandas", "pytest", "scipy.stats", "sklearn.ensemble"]
+MOST_PROCESSES = 4
+
+
+class Mutant(NamedTuple):
+    name: str
+    file: str
+    old: str
+    """Text that occurs in the file exactly once."""
+    new: str
+    test: str
+    """The test that must fail."""
+
+
+ALL_ROWS = "core/test_all_rows_bound.py::test_"
+CODE = "core/test_tree_code.py::test_"
+FITTING = "core/test_fitting.py::test_"
+HELD_OUT = "core/test_held_out_bound.py::test_"
+RECERTIFYING = "core/test_recertifying.py::test_"
+SMALL = "small/test_codes.py::test_"
+WRAPPER = "learners/test_holdout.py::test_"
+
+COVERAGE = "core/test_coverage.py::test_each_family_fails_no_more_often_than_delta"
+WORKED = ALL_ROWS + "every_figure_of_a_worked_example"
+NOT_EVIDENCE = ALL_ROWS + "rows_that_are_pointed_at_are_not_evidence"
+CONDITIONS = CODE + "conditions_weigh_no_more_than_their_names"
+TREES = CODE + "trees_weigh_no_more_than_their_names"
+RULES = CODE + "rules_weigh_no_more_than_their_names"
+PICK = HELD_OUT + "every_statement_pays_for_the_weight_of_the_pick"
+HANDED = FITTING + "the_learner_is_handed_exactly_the_rows_that_are_not_counted"
+GROUPS = FITTING + "no_group_is_both_learned_from_and_counted"
+CONSIDERED = FITTING + "every_column_considered_is_paid_for"
+IGNORED = FITTING + "an_ignored_column_is_paid_for_and_cannot_be_disowned"
+CONFIDENCE = FITTING + "the_confidence_asked_for_is_the_one_certified"
+MOST_COLUMNS = (
+    RECERTIFYING + "the_columns_paid_for_are_the_most_of_the_table_the_user_and_the_model"
+)
+FINGERPRINT = RECERTIFYING + "a_table_is_known_again_by_its_fingerprint"
+OVERLAP = RECERTIFYING + "an_overlap_leaves_a_doubt_in_the_certificate"
+ASKED_AGAIN = RECERTIFYING + "groups_count_once_and_are_asked_for_again"
+PROTOTYPES = SMALL + "prototypes_cost_what_their_names_weigh"
+SCORECARDS = SMALL + "scorecards_cost_what_their_names_weigh"
+
+# For each file, what goes wrong: (the text to replace, its replacement, the test that must fail).
+BOUNDS = {
+    "no ln(1/δ)": (" + confidence_nats(confidence)", "", ALL_ROWS + "reference_value"),
+    "no Z": (" + pointer_nats(price.pointers, table_rows)", "", ALL_ROWS + "reference_value"),
+    "the pointers' rows count": ("max(rows - price.rows_used, 0)", "rows", NOT_EVIDENCE),
+    "the model is free": ("frequencies) if self.all_rows else []", "frequencies) * 0", WORKED),
+    "the error has no Z": ("Price(self.nats, self.pointers,", "Price(self.nats, 0,", WORKED),
+    "the error's pointer rows count": (
+        "self.pointers, self.pointers)",
+        "self.pointers, 0)",
+        WORKED,
     ),
-    "the pointers' cost": ("codes.py", "math.log(rows / pointer.class_rows.sum())", "0"),
-    "the message": ("codes.py", "term.nats + sum(", "sum("),
-    "the form": ("forms/tree.py", "codes.FORM_WEIGHTS[self.form]", "1"),
-    "the number of classes": ("codes.py", "1 / (count * (count - 1))", "1"),
-    "the class names": ("codes.py", "replace(names, nats=names.nats + size.nats)", "size"),
-    "the shape": ("forms/tree.py", "] * len(self.nodes)", "] * 0"),
-    "the leaves": (
-        "forms/tree.py",
-        "dict.fromkeys(class_of, 1 / classes)",
-        "dict.fromkeys(class_of, 1)",
+    "the error has no share of the pick": ("[*code, *self.surcharge]", "code", PICK),
+    "the error at 1.5 δ": ("Price(self.nats,", "Price(self.nats - math.log(1.5),", COVERAGE),
+    "a recall has no δ/K": (" + math.log(classes)", "", WORKED),
+    "a recall has no Z": ("Price(nats, len(pointers),", "Price(nats, 0,", WORKED),
+    "a recall's pointer rows count": ("len(at_cells))", "0)", NOT_EVIDENCE),
+    "a recall's model is free": ("total_nats(terms, self.rows) + math.log", "math.log", WORKED),
+    "freeing a pointer is free": ("price.nats + sum(paid)", "price.nats", WORKED),
+    "the recalls at 1.5 δ": ("math.log(classes)", "math.log(classes / 1.5)", COVERAGE),
+    "a rule has no Z": ("surcharge, pointers, pointers)", "surcharge, 0, pointers)", WORKED),
+    "a rule's pointer rows count": (", pointers, pointers)", ", pointers, 0)", WORKED),
+    "a rule has no δ/L": ("math.log(rules)", "0", PICK),
+    "a rule has no share of the pick": ("Price(nats + surcharge,", "Price(nats,", PICK),
+    "the rules at 1.5 δ": ("math.log(rules)", "math.log(rules / 1.5)", COVERAGE),
+}
+CODES = {
+    "pointers are free": ("math.log(rows / pointer.class_rows.sum())", "0", CONDITIONS),
+    "the message is free": ("term.nats + sum(", "sum(", CONDITIONS),
+    "the number of classes is free": ("1 / (count * (count - 1))", "1", TREES),
+    "the class names are free": ("replace(names, nats=names.nats + size.nats)", "size", TREES),
+    "the column is free": ("1 / header.columns_considered", "1", CONDITIONS),
+    "the route for gaps is free": (
+        "GAPS_SAY_YES if condition.missing else GAPS_SAY_NO",
+        "1",
+        CONDITIONS,
     ),
-    "a repeated leaf": ("forms/tree.py", "repeat if same_class", "1 if same_class"),
-    "the column": ("codes.py", "1 / header.columns_considered", "1"),
-    "the route for gaps": ("codes.py", "GAPS_SAY_YES if condition.missing else GAPS_SAY_NO", "1"),
-    "pointed or spelled": ("codes.py", "_nats(POINTED) + nats", "nats"),
-    "reading as a number": ("codes.py", "READ_AS_TYPED, weight / 1000", "weight / 1000"),
-    "reading as text": (
-        "codes.py",
-        "_nats(READ_AS_TEXT) if any_looks_typed",
-        "0.0 if any_looks_typed",
-    ),
-    "the digits": ("codes.py", "READ_AS_TYPED, weight / 1000", "READ_AS_TYPED"),
-    "a date's unit": ("codes.py", "READ_AS_TYPED, PERIOD_WEIGHTS[condition.unit]", "READ_AS_TYPED"),
-    "a set's size": ("codes.py", "return size_nats - ", "return - "),
-    "spelling": ("codes.py", " + _spelled_nats(condition)", ""),
-    "a recall's δ/K": ("bounds.py", "math.log(len(classes))", "0"),
-    "a recall's Z": ("bounds.py", " + pointer_nats(len(pointers), self.rows)", ""),
-    "a recall's pointer rows": ("bounds.py", "rows - len(in_cells) + free", "rows"),
-    "a recall's model": ("bounds.py", "total_nats(terms, self.rows) + pointer", "pointer"),
-    "freeing a pointer": ("bounds.py", "nats + paid[free]", "nats"),
-    "a rule's Z": ("bounds.py", "surcharge + pointer_nats(pointers, self.rows)", "surcharge"),
-    "a rule's pointer rows": ("bounds.py", "rows - pointers, nats, self", "rows, nats, self"),
-    "a rule's branches": ("forms/tree.py", 'choice("branch", 1 / 2)', 'choice("branch", 1)'),
-    "a rule's δ/L": ("bounds.py", "math.log(tree.n_leaves)", "0"),
-    "a rule's share of the pick": ("bounds.py", "nats += surcharge + ", "nats += "),
-    "the prototypes' form": ("forms/prototypes.py", "codes.FORM_WEIGHTS[self.form]", "1"),
-    "the distance": ("forms/prototypes.py", "1 / 2, size_weight(", "size_weight("),
-    "the number of prototypes": ("forms/prototypes.py", "size_weight(len(self.prototypes))", "1"),
-    "the scales": ("forms/prototypes.py", "1 / (away * (away + 1) * (away + 2) or 2)", "1"),
-    "the prototypes' pointers": ("forms/prototypes.py", "tuple(map(Pointer, twins))", "()"),
-    "a set of columns": ("forms/small_codes.py", "math.log(math.comb(considered, size))", "0"),
-    "the scorecard's form": ("forms/scorecard.py", "codes.FORM_WEIGHTS[self.form]", "1"),
-    "which class is above": ("forms/scorecard.py", "USUAL_ORDER if usual else OTHER_ORDER", "1"),
-    "the bonuses' points": (
-        "forms/scorecard.py",
-        "[bonus.points for bonus in self.bonuses]",
-        "[1]",
-    ),
-    "the cut-off": ("forms/scorecard.py", "return [*terms, _whole", "return terms or [_whole"),
-    "the pick": ("issuing.py", "weight / total", "1"),
-    "the seed": ("issuing.py", "(seed_term(route.seed),)", "()"),
-    "the table in the seed": ("sampling.py", "hashes.sum(keepdims=True)", "0 * hashes[:1]"),
-    "the second shuffle": (
-        "sampling.py",
-        "kept[shuffle(keys[:, kept], route.seed, HOLDOUT_STREAM)]",
-        "(o := shuffle(keys, route.seed, GROUP_STREAM))[fitting[o]]",
+    "pointed or spelled is free": ("_nats(POINTED) + nats", "nats", CONDITIONS),
+    "reading as a number is free": ("READ_AS_TYPED, weight / 1000", "weight / 1000", CONDITIONS),
+    "reading as text is free": ("_nats(READ_AS_TEXT) if", "0.0 if", CONDITIONS),
+    "the digits are free": ("READ_AS_TYPED, weight / 1000", "READ_AS_TYPED", CONDITIONS),
+    "a date's unit is free": ("TYPED, PERIOD_WEIGHTS[condition.unit]", "TYPED", CONDITIONS),
+    "a set's size is free": ("return size_nats - ", "return - ", CONDITIONS),
+    "spelling is free": (" + _spelled_nats(condition)", "", CODE + "what_no_row_gives_is_spelled"),
+    "a set of columns is free": ("math.log(math.comb(considered, size))", "0", PROTOTYPES),
+}
+MODEL = {
+    "the form is free": ('choice("form", self.prior)', 'choice("form", 1)', TREES),
+    "the forms' priors may pass 1": (
+        " or cls.prior + sum(it.prior for it in FORMS.values()) > 1",
+        "",
+        "core/test_statements.py::test_a_form_cannot_take_a_name_or_weight_that_is_spent",
     ),
 }
+TREE = {
+    "the tree's prior is too large": ("[float] = 1 / 2", "[float] = 9 / 16", TREES),
+    "the shape is free": ("] * len(self.nodes)", "] * 0", TREES),
+    "the leaves are free": ("fromkeys(class_of, prior.leaf)", "fromkeys(class_of, 1)", TREES),
+    "a repeated leaf is free": ("repeat if same_class", "1 if same_class", TREES),
+    "a rule's branches are free": ('choice("branch", 1 / 2)', 'choice("branch", 1)', RULES),
+    "a rule's length is free": ('choice("shape", 1 / 2)', 'choice("shape", 1)', RULES),
+}
+PROTOTYPE_FORM = {
+    "the prototypes' prior is too large": ("= 7 / 32", "= 9 / 32", PROTOTYPES),
+    "the distance is free": ("1 / 2, size_weight(", "size_weight(", PROTOTYPES),
+    "the number of prototypes is free": ("size_weight(len(self.prototypes))", "1", PROTOTYPES),
+    "the scales are free": ("1 / (away * (away + 1) * (away + 2) or 2)", "1", PROTOTYPES),
+    "the prototypes' pointers are free": ("tuple(map(Pointer, twins))", "()", PROTOTYPES),
+}
+SCORECARD_FORM = {
+    "the scorecard's prior is too large": ("= 7 / 32", "= 9 / 32", SCORECARDS),
+    "which class is above is free": ("USUAL_ORDER if usual else OTHER_ORDER", "1", SCORECARDS),
+    "the bonuses' points are free": ("[bonus.points for bonus in self.bonuses]", "[1]", SCORECARDS),
+    "the cut-off is free": (
+        '_whole_number_term("cutoff", self.cutoff, frequencies.counts[_Scoring(self)]),',
+        "",
+        SCORECARDS,
+    ),
+}
+ISSUING = {
+    "the pick is free": ("weight / total", "1", PICK),
+    "the weights may pass 1": (
+        "max(1.0, math.fsum(weights))",
+        "1.0",
+        FITTING + "weights_that_add_up_to_more_than_one_are_scaled_down",
+    ),
+    "the seed is free": (
+        "(seed_term(route.seed),)",
+        "()",
+        ALL_ROWS + "with_groups_every_statement_pays_for_the_seed",
+    ),
+    "the fitting rows are counted": ("flatnonzero(masks[1])", "flatnonzero(masks[0])", HANDED),
+    "the model may lack a label": (
+        "if appraisal.confusion[-1].any():",
+        "if False:",
+        HELD_OUT + "labels_that_the_model_lacks_are_errors_on_fresh_rows_and_refused_otherwise",
+    ),
+}
+SAMPLING = {
+    "the table is not in the seed": (
+        "hashes.sum(keepdims=True)",
+        "0 * hashes[:1]",
+        HELD_OUT + "the_shuffle_is_drawn_afresh_for_every_table",
+    ),
+    "no second shuffle": (
+        "kept[shuffle(keys[:, kept], route.seed, HOLDOUT_STREAM)]",
+        "(o := shuffle(keys, route.seed, GROUP_STREAM))[fitting[o]]",
+        HELD_OUT + "the_claim_is_about_a_new_group_whatever_the_groups_sizes",
+    ),
+    "counted rows may be learned from": ("fitting & ~counted", "fitting", HANDED),
+    "a counted row's group may be learned from": ("fitting & ~counted", "~counted", GROUPS),
+}
+FIT = {
+    "the learner gets all rows": ("table.take(np.flatnonzero(may_see))", "table", HANDED),
+    "the learner is told of held-out classes": (
+        "replace(header, classes=fitting.labels.classes)",
+        "header",
+        FITTING + "a_learner_sees_nothing_that_only_held_out_rows_have",
+    ),
+    "held-out spellings order the classes": (
+        "fitting = _with_classes_by_key(fitting, header)",
+        "",
+        FITTING + "held_out_spellings_have_no_say_in_the_order_of_the_learners_classes",
+    ),
+    "held-out rows decide a column's kind": (
+        "_check_kinds(fitting)",
+        "",
+        FITTING + "a_held_out_row_may_not_decide_a_columns_kind",
+    ),
+    "the learner's own header is used": (
+        "replace(candidate.model, header=header)",
+        "candidate.model",
+        FITTING + "a_learners_own_header_is_not_believed",
+    ),
+    "a fit forgets columns_considered": ("int(stated or present)", "present", CONSIDERED),
+    "a fit forgets ignored columns": ("max(table.width, len(", "max(0, len(", IGNORED),
+    "columns_considered may be too few": ("stated < present", "False", IGNORED),
+    "a fit forgets the groups": (
+        "None if table.group is None else table.group.name",
+        "None",
+        GROUPS,
+    ),
+    "a fit forgets the confidence": ("float(confidence)", "0.95", CONFIDENCE),
+    "a fit forgets its doubts": (
+        ".doubting(notices)",
+        "",
+        FITTING + "copied_rows_leave_a_doubt_in_the_certificate",
+    ),
+}
+RECERTIFY = {
+    "certify forgets the table's columns": (
+        "considered, table.width,",
+        "considered,",
+        MOST_COLUMNS,
+    ),
+    "certify forgets columns_considered": ("int(terms.columns_considered or 0)", "0", MOST_COLUMNS),
+    "certify forgets the model's columns": ("header.columns_considered, ", "", MOST_COLUMNS),
+    "certify forgets the model's groups": (" or before.group", "", ASKED_AGAIN),
+    "all rows are taken as fresh": (
+        '"fresh" if terms.fresh else "all_rows"',
+        '"fresh"',
+        RECERTIFYING + "rows_are_taken_as_fresh_only_when_the_user_says_so",
+    ),
+    "freshness is not checked": ("check_fresh(before, certificate)", "[]", FINGERPRINT),
+    "earlier tables are forgotten": (
+        "in before.seen if",
+        "in () if",
+        RECERTIFYING + "a_table_is_remembered_through_later_certificates",
+    ),
+    "certify forgets its doubts": (".doubting(notices)", "", OVERLAP),
+}
+FRESHNESS = {
+    "fingerprints are not compared": ("table in before.shaped_by or ", "", FINGERPRINT),
+    "leaf counts are not compared": (
+        "_same_leaf_counts(before.model, certificate)",
+        "False",
+        RECERTIFYING + "a_bare_tree_knows_its_table_by_its_leaf_counts",
+    ),
+    "an overlap is not noticed": ("overlap >= _HEAVY_OVERLAP", "False", OVERLAP),
+}
+WRAPPED = {
+    "a frozen estimator is wrapped": (
+        "isinstance(step, FrozenEstimator)",
+        "False",
+        WRAPPER + "a_model_that_is_already_fitted_needs_fresh_rows",
+    ),
+}
+BASE = {
+    "an estimator drops columns_considered": ("=self.columns_considered", "=None", CONSIDERED),
+    "an estimator drops the groups": ("(self, X, y, groups,", "(self, X, y, None,", GROUPS),
+    "an estimator drops the confidence": ("=self.confidence", "=0.95", CONFIDENCE),
+}
+HOLDOUT_CLASSIFIER = {
+    "the wrapped estimator is not cloned": (
+        "clone(self.estimator)",
+        "self.estimator",
+        WRAPPER + "what_the_estimator_learned_earlier_is_forgotten",
+    ),
+}
+CERTIFY = {"certify drops the groups": (", group=group)", ")", ASKED_AGAIN)}
+
+MUTANTS = [
+    Mutant(name, file, *change)
+    for file, changes in {
+        "core/bounds.py": BOUNDS,
+        "core/codes.py": CODES,
+        "core/forms/model.py": MODEL,
+        "core/forms/tree.py": TREE,
+        "core/forms/prototypes.py": PROTOTYPE_FORM,
+        "core/forms/scorecard.py": SCORECARD_FORM,
+        "core/issuing.py": ISSUING,
+        "core/sampling.py": SAMPLING,
+        "core/fitting.py": FIT,
+        "core/recertifying.py": RECERTIFY,
+        "core/freshness.py": FRESHNESS,
+        "core/foreign/wrapped.py": WRAPPED,
+        "learners/base.py": BASE,
+        "learners/holdout/estimator.py": HOLDOUT_CLASSIFIER,
+        "api/certifying.py": CERTIFY,
+    }.items()
+    for name, change in changes.items()
+]
 
 
-def survives(file, old, new):
+def mutated(mutant):
+    source = (SOURCE / mutant.file).read_text(encoding="utf-8")
+    if (times := source.count(mutant.old)) != 1:
+        sys.exit(f"{mutant.name}: {mutant.old!r} is in {mutant.file} {times} times, not once.")
+    return source.replace(mutant.old, mutant.new)
+
+
+class Failures(list):
+    """A pytest plugin that keeps the exceptions which failed a test."""
+
+    def pytest_exception_interact(self, call):
+        self.append(call.excinfo.value)
+
+
+def run(tests, files):
+    """pytest's status, failures and output, with these files replaced. It needs a new process."""
     with tempfile.TemporaryDirectory() as folder:
-        copy = Path(folder, "occamfit")
-        shutil.copytree(ROOT / "src/occamfit", copy, ignore=shutil.ignore_patterns("__pycache__"))
-        source = (copy / "core" / file).read_text(encoding="utf-8")
-        assert old in source, f"{old!r} is no longer in {file}"
-        (copy / "core" / file).write_text(source.replace(old, new), encoding="utf-8")
-        command = [sys.executable, "-m", "pytest", "-xq", *TESTS]
-        environment = {**os.environ, "PYTHONPATH": folder}
-        result = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
-    assert result.returncode in (0, 1), result.stdout
-    return result.returncode == 0
+        cached = shutil.ignore_patterns("__pycache__")
+        copy = shutil.copytree(SOURCE, Path(folder, "occamfit"), ignore=cached)
+        for file, text in files.items():
+            (copy / file).write_text(text, encoding="utf-8")
+        sys.path.insert(0, folder)
+        failures, output = Failures(), io.StringIO()
+        with redirect_stdout(output), redirect_stderr(output):
+            paths = [f"{ROOT}/tests/{test}" for test in tests]
+            status = pytest.main(["-xq", "--tb=short", "-pno:cacheprovider", *paths], [failures])
+    return status, failures, output.getvalue()
+
+
+def fault_when_sound(tests):
+    status, _, output = run(tests, {})
+    return f"The tests fail with no change:\n{output}" if status else None
+
+
+def fault_of(mutant):
+    status, failures, output = run([mutant.test], {mutant.file: mutated(mutant)})
+    if status == pytest.ExitCode.OK:
+        return f"{mutant.test} STILL PASSES"
+    # A mutant that merely crashes shows nothing about the test.
+    if failures and isinstance(failures[0], AssertionError | pytest.fail.Exception):
+        return None
+    return f"no assertion failed, but the test did not run through:\n{output}"
+
+
+def main(words=""):
+    mutants = [mutant for mutant in MUTANTS if words in mutant.name]
+    if not mutants:
+        sys.exit(f"No mutant has {words!r} in its name.")
+    for mutant in mutants:
+        mutated(mutant)
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(LIBRARIES)
+    processes = min(os.cpu_count() or 1, MOST_PROCESSES)
+    with ProcessPoolExecutor(processes, context, max_tasks_per_child=1) as pool:
+        sound = pool.submit(fault_when_sound, sorted({mutant.test for mutant in mutants}))
+        caught = 0
+        for mutant, fault in zip(mutants, pool.map(fault_of, mutants), strict=True):
+            print(f"{mutant.name}: {fault or 'caught'}", flush=True)
+            caught += fault is None
+    print(f"{caught} of {len(mutants)} mutants were caught.")
+    sys.exit(sound.result() or caught < len(mutants))
 
 
 if __name__ == "__main__":
-    assert survives("bounds.py", "import math", "import math"), "The tests fail with no change."
-    survivors = 0
-    for term, change in MUTANTS.items():
-        survivors += (survived := survives(*change))
-        print(f"Without {term}: the tests {'STILL PASS' if survived else 'fail'}", flush=True)
-    sys.exit(survivors > 0)
+    main(" ".join(sys.argv[1:]))
