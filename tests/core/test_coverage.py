@@ -46,7 +46,7 @@ def test_the_trials_would_catch_a_family_issued_at_half_again_delta(family):
 
 
 def test_each_family_fails_no_more_often_than_delta():
-    """A sound bound passes 999 times in 1,000, and one issued at 1.5 δ less than twice."""
+    """Sound bounds pass on over 99.5% of seeds, and a family issued at 1.5 δ on under 0.2%."""
     X, y = population()
     random, failures = np.random.default_rng(0), Counter()
     for _ in range(TRIALS):
