@@ -107,7 +107,7 @@ def test_inverses_are_exact_at_ties_and_beyond_the_reach_of_floats():
     assert NeighborsBound(1, 1).rows(0.1) == 1600
     assert NeighborsBound(1, 0.75).rows(0.3) == 100
     assert NeighborsBound(25, 1).rows(0.1) == 200**26
-    assert VCBound(10).rows(100) == 10
+    assert VCBound(10).rows(100) == OracleBound(SRMBound(VCBound(10), 2)).rows(100) == 10
 
 
 @pytest.mark.parametrize("training_error", [0, 0.013, 0.3])
@@ -209,6 +209,7 @@ def test_a_statement_says_when_it_is_vacuous():
     assert "+ 1.399. That is vacuous" in str(statement)
     assert not MDLBound(20).statement(1000).vacuous
     assert MDLBound(20, training_error=0.95).statement(1000).vacuous
+    assert "its share of rows short" in str(SRMBound(MarginBound(1, 1), 2).statement(1000))
     assert "0.07046" in str(FiniteBound(1024, one_sided=True).statement(1000))
 
 
@@ -244,6 +245,14 @@ def test_numpy_numbers_are_accepted():
         (lambda: NeighborsBound(2, 1, bayes_error=0.6), "bayes_error"),
         (lambda: NeighborsBound(200, 1).rows(0.1), "the limit"),
         (lambda: RealizableBound(4, training_error=0.1), "training error of 0"),
+        (lambda: MDLBound(1, training_error=1.5), "training_error is limited to 1"),
+        (lambda: TreeBound(0, 3), "nodes"),
+        (lambda: FiniteBound(None), "size"),
+        (lambda: SRMBound(VCBound(1), 0), "index"),
+        (lambda: SRMBound(VCBound(1), 1, weight=1.5), "weight"),
+        (lambda: OracleBound(VCBound(1), -0.1), "best_error"),
+        (lambda: OracleBound(SRMBound(KLBound(), 1)), "two-sided"),
+        (lambda: compare_bounds(100, nodes=3), "nodes and features"),
         (lambda: MDLBound(-1), "bits"),
         (lambda: MDLBound(math.nan), "bits"),
         (lambda: MDLBound(1, delta=1), "delta"),

@@ -1,3 +1,4 @@
+import inspect
 import json
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import pytest
 
 from occamfit import theory
 from occamfit.cli import main
+from occamfit.cli.bound import KINDS
 from occamfit.cli.figure import FIGURES
 from occamfit.theory import figures
 
@@ -36,6 +38,10 @@ def occamfit(capsys, tmp_path, monkeypatch):
         ("realizable --size 9", theory.RealizableBound(9)),
         ("finite --size 9 --one-sided", theory.FiniteBound(9, one_sided=True)),
         ("tree --nodes 7 --features 10 --log2", theory.TreeBound(7, 10, log2=True)),
+        (
+            "srm --size 9 --one-sided --index 2 --weight 0.5",
+            theory.SRMBound(theory.FiniteBound(9, one_sided=True), 2, weight=0.5),
+        ),
         ("srm --vc-dim 3 --index 3", theory.SRMBound(theory.VCBound(3), 3)),
         ("knn --dimensions 2 --lipschitz 1 --k 10", theory.NeighborsBound(2, 1, k=10)),
         ("binomial --training-error 0.05", theory.BinomialBound(training_error=0.05)),
@@ -54,6 +60,15 @@ def test_bound_agrees_with_the_library(occamfit, flags, bound):
     assert occamfit(f"bound {flags} --rows 1000") == f"{bound.statement(1000)}\n"
 
 
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "srm"])
+def test_a_kind_has_a_flag_for_each_of_its_parameters(kind):
+    function, needs, takes = KINDS[kind]
+    parameters = inspect.signature(function).parameters
+    assert needs.split() == [name for name, it in parameters.items() if it.default is it.empty]
+    others = {"rows", "epsilon", "best_error"} if inspect.isclass(function) else set()
+    assert {*needs.split(), *takes.split()} == {*parameters, *others}
+
+
 def test_the_other_kinds_of_bound(occamfit):
     compared = json.loads(occamfit("bound compare --rows 1000 --vc-dim 10 --bits 20 --json"))
     assert set(compared["bounds"]) == {"vc", "hypergeometric", "mdl", "binomial", "kl"}
@@ -66,6 +81,7 @@ def test_the_other_kinds_of_bound(occamfit):
 def test_shatter_prints_and_draws(occamfit):
     assert "0 1 1 0   impossible" in occamfit("shatter halfspaces square.csv")
     assert json.loads(occamfit("shatter trees square.csv --json"))["shattered"] is True
+    assert "2 of the 16" in occamfit("shatter trees square.csv --max-leaves 1")
     assert "6 of the 16" in occamfit("shatter stumps square.csv -o grid.svg")
     assert "<svg" in Path("grid.svg").read_text()
 
@@ -79,6 +95,9 @@ def test_shatter_takes_the_file_flags(occamfit):
 
 def test_every_figure_has_a_command(occamfit):
     assert sorted(FIGURES.values()) == figures.__all__
+    for name, function in FIGURES.items():
+        seeded = "seed" in inspect.signature(getattr(figures, function)).parameters
+        assert ("no --seed" in occamfit(f"figure {name} --seed 1 -o x.txt", status=2)) != seeded
     occamfit("figure impurities")
     assert Path("occamfit-impurities.png").read_bytes().startswith(b"\x89PNG")
     occamfit("figure voronoi --seed 3 -o cells.pdf")
@@ -95,8 +114,16 @@ def test_every_figure_has_a_command(occamfit):
         ("bound vc --vc-dim 1 --bits 3 --rows 5", "does not take --bits"),
         ("bound vc --vc-dim 1", "either --rows or --epsilon"),
         ("bound vc --vc-dim 1 --rows 5 --epsilon 0.1", "either --rows or --epsilon"),
-        ("bound mdl --bits nan --rows 5", "bits must lie"),
+        ("bound mdl --bits nan --rows 5", "--bits must be a number"),
         ("bound srm --size 4 --rows 5", "needs --index"),
+        ("bound srm --index 1 --rows 5", "either --size"),
+        ("bound srm --index 1 --vc-dim 1 --one-sided --rows 5", "--one-sided"),
+        ("bound mdl --bits 1 --rows 0", "--rows must be"),
+        ("bound mdl --bits 1 --rows 5 --best-error 2", "--best-error is limited"),
+        ("bound mdl --bits 1 --rows 5 --best-error 0 --training-error 0", "only one"),
+        ("bound curse --dimensions 2 --lipschitz 2 --rows 5", "does not take --rows"),
+        ("bound compare --rows 5 --radius 1", "--radius, --margin, --margin-error"),
+        ("shatter stumps square.csv --max-leaves 2", "--max-leaves"),
         ("shatter nope square.csv", "Choose from"),
         ("shatter halfspaces square.csv -o square.csv", "Choose another output"),
         ("shatter halfspaces square.csv -o grid.txt", ".png"),
@@ -117,6 +144,7 @@ def test_bad_input_gets_one_line(occamfit, command, words):
     ("text", "words"),
     [
         ("0,1\n1,0\n2,2\n", "must name the columns"),
+        ("-1.5,2e3\n1,0\n2,2\n", "must name the columns"),
         ("x,y\n1,a\n2,b\n", "'y' must hold a number"),
         ("x,y\n1,\n2,3\n", "'y' must hold a number"),
         ("x\n" + "1\n" * 40, "limit is 12 points"),

@@ -43,17 +43,29 @@ def test_the_shattering_grid_marks_the_impossible():
 def test_a_widened_rectangle_still_gives_its_labelling():
     points = np.array([[0, 1], [1, 0], [1.2, 1.1]])
     for at, panel in enumerate(figures.shattering_grid(Rectangles(2), points)):
-        image = panel.images[0]
-        low, high = np.reshape(image.get_extent(), (2, 2)).T
-        across, up = ((points - low) / (high - low) * len(image.get_array())).astype(int).T
-        assert "".join(str(int(cell)) for cell in image.get_array()[up, across]) == f"{at:03b}"
+        shaded = panel.collections[0].get_paths()[1].contains_points(points)
+        assert "".join(str(int(inside)) for inside in shaded) == f"{at:03b}"
 
 
 @pytest.mark.parametrize("points", [[[0, 0], [1, 0], [2, 0]], [[5, 5], [5, 5], [6, 5]]])
-def test_voronoi_edges_lie_midway_even_for_degenerate_points(points):
-    panel = figures.voronoi(points, [0, 0, 1])
+def test_voronoi_cells_meet_midway_even_for_degenerate_points(points):
+    cells = figures.voronoi(points, [0, 0, 1]).collections[0]
     midway = (points[1][0] + points[2][0]) / 2
-    assert any(np.allclose(edge[:, 0], midway) for edge in panel.collections[0].get_segments())
+    _, left, right = (path.vertices[:, 0] for path in cells.get_paths())
+    assert (left.max(), right.min()) == pytest.approx((midway, midway))
+
+
+def test_each_voronoi_cell_holds_what_1nn_gives_its_label():
+    generator = np.random.default_rng(0)
+    points, labels = generator.random((30, 2)), generator.integers(2, size=30)
+    panel = figures.voronoi(points, labels)
+    new = generator.uniform(*np.transpose([panel.get_xlim(), panel.get_ylim()]), size=(500, 2))
+    nearest = np.linalg.norm(new[:, None] - points, axis=2).argmin(axis=1)
+    cells = panel.collections[0]
+    for at, path in enumerate(cells.get_paths()):
+        assert (path.contains_points(new) == (nearest == at)).all()
+    red, _, blue, _ = cells.get_facecolor().T
+    assert ((blue > red) == labels).all()
 
 
 def test_choice_of_k():
@@ -77,5 +89,10 @@ def test_only_some_bounds_survive_high_dimensions():
     assert high["measured gap"][-1] <= high["compression"][-1] < 0.001
 
 
-def test_only_pac_learning_has_one_curve():
-    assert [len(panel.lines) for panel in figures.learnability()] == [1, 3, 3]
+def test_the_rows_that_each_kind_of_learnability_needs():
+    panels = figures.learnability()
+    assert [len(panel.lines) for panel in panels] == [1, 3, 3]
+    # Each panel's lowest curve at ε = 0.01: twice 20 bits, then 100 points to memorise.
+    twenty_bits = np.ceil(2 * np.log(2**20 * 2 / 0.05) / 0.01**2)
+    expected = [twenty_bits, twenty_bits, 100 * np.log(1 / (0.05 * 0.01))]
+    assert [panel.lines[-1].get_ydata()[0] for panel in panels] == pytest.approx(expected)

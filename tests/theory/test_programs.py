@@ -11,11 +11,12 @@ from occamfit.theory.programs.language import (
     WORDS,
     Node,
     Program,
+    atoms,
     constant_word,
     encode,
     evaluate,
 )
-from occamfit.theory.programs.search import Search
+from occamfit.theory.programs.search import Enumerator, longest_affordable
 
 COLUMNS, LONGEST = 2, 19
 
@@ -26,14 +27,17 @@ def every_program(bits, truth=True):
     if bits <= 0:
         return []
     if truth:
-        atoms = [Node("nonzero", value=at) for at in range(COLUMNS)] + [Node("True"), Node("False")]
+        leaves = [Node("nonzero", value=at) for at in range(COLUMNS)] + [
+            Node("True"),
+            Node("False"),
+        ]
         found = [Node("not", (node,)) for node in every_program(bits - len(WORDS["not"]))]
         binary = {">": False, "==": False, "and": True, "or": True, "^": True}
     else:
-        atoms = [Node("column", value=at) for at in range(COLUMNS)]
-        atoms += [Node("constant", value=value) for value in range(1000)]
+        leaves = [Node("column", value=at) for at in range(COLUMNS)]
+        leaves += [Node("constant", value=value) for value in range(1000)]
         found, binary = [], dict.fromkeys("+-*", False)
-    found += [atom for atom in atoms if len(encode(atom, COLUMNS)) == bits]
+    found += [atom for atom in leaves if len(encode(atom, COLUMNS)) == bits]
     for symbol, kind in binary.items():
         rest = bits - len(WORDS[symbol])
         for left in range(1, rest):
@@ -51,13 +55,26 @@ def test_the_code_is_prefix_free():
     assert 0.5 < codes.kraft_sum(words) <= 1
 
 
+@pytest.mark.parametrize("columns", [1, 2, 5])
+def test_atoms_are_listed_at_the_length_of_their_code(columns):
+    values = {"constant": 504, "column": columns, "nonzero": columns, "True": 1, "False": 1}
+    for symbol, count in values.items():
+        lengths = [len(encode(Node(symbol, value=value), columns)) for value in range(count)]
+        listed = [(value, bits) for bits in range(17) for value in atoms(symbol, bits, columns)]
+        assert listed == list(enumerate(lengths))
+
+
+def test_the_limits_that_the_reference_gives():
+    assert [longest_affordable(1000, columns) for columns in (6, 10, 20)] == [28, 29, 31]
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_the_search_against_trying_every_program(seed):
     generator = np.random.default_rng(seed)
     points = generator.integers(-2, 4, size=(37, COLUMNS)).astype(float)
     target = generator.choice(len(every_program(LONGEST)))
     labels = evaluate(every_program(LONGEST)[target], points) ^ (generator.random(37) < 0.3)
-    search, found, fewest = Search(points, labels, LONGEST), 38, 38
+    search, found, fewest = Enumerator(points, labels, LONGEST), 38, 38
     for bits in range(1, LONGEST + 1):
         errors, node = search.best_of_length(bits)
         if node is not None:
@@ -119,7 +136,7 @@ def test_the_code_does_not_depend_on_what_the_columns_hold():
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"max_bits": 10**9}, r"limit for 2 rows and 1 columns is \d+ bits"),
+        ({"max_bits": 10**9}, r"limit for 2 rows and 1 column is \d+ bits"),
         ({"max_bits": 2}, "max_bits"),
         ({"names": ["print(1)"]}, "cannot name a column"),
         ({"names": ["a", "b"]}, "one for each column"),

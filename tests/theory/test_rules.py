@@ -104,6 +104,18 @@ def test_srm_bounds_hold_together_and_erm_over_the_union_overfits():
     assert np.mean(picked) + 0.03 < np.mean(overfitted)
 
 
+def test_each_class_is_bounded_at_its_own_share_of_delta():
+    classes, sample = (
+        [BinaryTrees(5, 2), BinaryTrees(5, 3)],
+        problems.noisy(Leaf(), CUBE).sample(99, 0),
+    )
+    for weights, shares in (None, (6 / math.pi**2, 1.5 / math.pi**2)), ((0.1, 0.9), (0.1, 0.9)):
+        selection = srm(classes, *sample, delta=0.2, weights=weights, tight=True)
+        # With no errors the binomial bound solves (1 − p)^m = δ w / size.
+        for choice, it, share in zip(selection.choices, classes, shares, strict=True):
+            assert (1 - choice.error_bound) ** 99 == pytest.approx(0.2 * share / it.size)
+
+
 def test_srm_is_near_the_best_sum_of_bias_and_variance():
     problem = problems.noisy(Split(0, Leaf(), Split(1, Leaf(), Leaf(True))), CUBE, noise=0.1)
     classes, biases = [BinaryTrees(5, leaves) for leaves in range(1, 7)], [0.3, 0.3] + [0.1] * 4

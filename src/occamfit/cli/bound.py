@@ -1,43 +1,43 @@
 """`occamfit bound`."""
 
-import inspect
 import json
-import re
 from collections.abc import Callable
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
+from occamfit import theory
 from occamfit.cli import options
+from occamfit.theory.parameters import PARAMETERS
+from occamfit.theory.printing import count, counted
 
-if TYPE_CHECKING:
-    from occamfit.theory import Bound
-
-# Each kind's name in occamfit.theory. Its parameters are the flags that the kind takes.
-KINDS = {
-    "realizable": "RealizableBound",
-    "finite": "FiniteBound",
-    "vc": "VCBound",
-    "mdl": "MDLBound",
-    "tree": "TreeBound",
-    "srm": "SRMBound",
-    "knn": "NeighborsBound",
-    "binomial": "BinomialBound",
-    "kl": "KLBound",
-    "pac-bayes": "PACBayesBound",
-    "compression": "CompressionBound",
-    "hypergeometric": "HypergeometricBound",
-    "margin": "MarginBound",
-    "perceptron": "perceptron_mistakes",
-    "curse": "curse_rows",
-    "compare": "compare_bounds",
+_ANY = "rows epsilon best_error"
+_SAMPLE = f"{_ANY} delta training_error"
+_FACTS = "size bits nodes features vc_dim kept divergence radius margin margin_error"
+# Each kind's function, the parameters that it needs, and the others that it takes.
+KINDS: dict[str, tuple[Callable[..., Any], str, str]] = {
+    "realizable": (theory.RealizableBound, "size", _SAMPLE),
+    "finite": (theory.FiniteBound, "size", f"{_SAMPLE} one_sided"),
+    "vc": (theory.VCBound, "vc_dim", _SAMPLE),
+    "mdl": (theory.MDLBound, "bits", _SAMPLE),
+    "tree": (theory.TreeBound, "nodes features", f"{_SAMPLE} log2"),
+    "srm": (theory.SRMBound, "index", f"{_SAMPLE} weight size one_sided vc_dim"),
+    "knn": (theory.NeighborsBound, "dimensions lipschitz", f"{_ANY} k bayes_error"),
+    "binomial": (theory.BinomialBound, "", f"{_SAMPLE} bits"),
+    "kl": (theory.KLBound, "", f"{_SAMPLE} bits"),
+    "pac-bayes": (theory.PACBayesBound, "divergence", _SAMPLE),
+    "compression": (theory.CompressionBound, "kept", f"{_SAMPLE} bits"),
+    "hypergeometric": (theory.HypergeometricBound, "vc_dim", _SAMPLE),
+    "margin": (theory.MarginBound, "radius margin", _SAMPLE),
+    "perceptron": (theory.perceptron_mistakes, "radius margin", ""),
+    "curse": (theory.curse_rows, "dimensions lipschitz", ""),
+    "compare": (theory.compare_bounds, "", f"rows epsilon delta training_error {_FACTS}"),
 }
-
-Flags = dict[str, Any]
 
 
 def run(
+    context: Context,
     kind: Annotated[str, Argument(metavar="KIND", help=f"One of: {', '.join(KINDS)}.")],
     rows: Annotated[int | None, Option(help="The number of rows, m.")] = None,
     epsilon: Annotated[float | None, Option(help="Find the fewest rows that reach this.")] = None,
@@ -63,105 +63,81 @@ def run(
     kept: Annotated[int | None, Option(help="compression: r, the rows kept.")] = None,
     radius: Annotated[float | None, Option(help="margin, perceptron: R.")] = None,
     margin: Annotated[float | None, Option(help="margin, perceptron: γ.")] = None,
-    margin_error: Annotated[
-        float | None, Option(help="compare: the share of rows short of the margin.")
-    ] = None,
+    margin_error: Annotated[float | None, Option(help="compare: share short of margin.")] = None,
     as_json: options.Json = False,
 ) -> None:
     """Work out a bound from learning theory with --rows, or the rows that it needs with --epsilon.
 
     The kind "compare" shows every bound that your flags allow, side by side.
     """
-    given = {name: value for name, value in locals().items() if value is not None}
-    flags = {name: value for name, value in given.items() if value is not False}
-    del flags["kind"]
-    flags.pop("as_json", None)
-    if kind not in KINDS:
-        raise ValueError(f"There is no bound {kind!r}. Choose from: {', '.join(KINDS)}.")
-    special = {"compare": _comparison, "perceptron": _perceptron, "curse": _curse}
-    text, data = special[kind](flags) if kind in special else _one_bound(kind, flags)
+    given = {name: value for name, value in context.params.items() if name in PARAMETERS}
+    given = {name: value for name, value in given.items() if not (value is None or value is False)}
+    _check(kind, given)
+    if kind == "compare":
+        comparison = theory.compare_bounds(**given)
+        note = "Each line holds on its own. To pick the least after seeing the data, share out δ."
+        text = f"{comparison}\n\n{note}"
+        data = {"bounds": {name: asdict(result) for name, result in comparison.items()}}
+    elif kind in ("perceptron", "curse"):
+        text, data = _count(kind, KINDS[kind][0](**given))
+    else:
+        text, data = _bound(kind, **given)
     print(json.dumps(data, allow_nan=False) if as_json else text)
 
 
-def _one_bound(kind: str, flags: Flags) -> tuple[str, Flags]:
-    from occamfit.theory import OracleBound, SRMBound
-    from occamfit.theory.printing import count
-
-    rows, epsilon = flags.pop("rows", None), flags.pop("epsilon", None)
-    best_error = flags.pop("best_error", None)
-    if best_error is not None and "training_error" in flags:
-        raise ValueError("--best-error takes the place of --training-error. Give only one.")
-    bound: Bound = _srm(flags) if kind == "srm" else _call(kind, flags)
-    if best_error is not None:
-        bound = OracleBound(bound, best_error)  # type: ignore[arg-type]
-    if (rows is None) == (epsilon is None):
-        raise ValueError("Give either --rows or --epsilon.")
-    statement = bound.statement(rows if epsilon is None else bound.rows(epsilon))
-    lines, data = [str(statement)], asdict(statement)
-    if epsilon is not None:
-        lines.insert(0, f"The fewest rows that reach ε = {epsilon}: {count(statement.rows)}.")
-    if epsilon is not None and isinstance(bound, SRMBound):
-        data["extra_rows"] = bound.extra_rows(epsilon)
-        lines.append(f"Not knowing the class in advance costs {count(data['extra_rows'])} of them.")
-    return "\n".join(lines), data
-
-
-def _srm(flags: Flags) -> "Bound":
-    if ("size" in flags) == ("vc_dim" in flags):
-        raise ValueError("The srm bound needs either --size or --vc-dim.")
-    place = {name: flags.pop(name) for name in ("index", "weight") if name in flags}
-    bound: Bound = _call(
-        "srm", {"bound": _call("finite" if "size" in flags else "vc", flags)} | place
-    )
-    return bound
-
-
-def _comparison(flags: Flags) -> tuple[str, Flags]:
-    comparison = _call("compare", flags)
-    note = "Each line holds on its own. To pick the least after seeing the data, share out δ."
-    bounds = {kind: asdict(statement) for kind, statement in comparison.items()}
-    return f"{comparison}\n\n{note}", {"bounds": bounds}
-
-
-def _perceptron(flags: Flags) -> tuple[str, Flags]:
-    from occamfit.theory.printing import count
-
-    mistakes = _call("perceptron", flags)
-    sentence = f"In any order of rows, the perceptron makes at most {count(mistakes)} mistakes."
-    return _counted("perceptron", {"mistakes": mistakes}, sentence, "mistakes ≤ (R/γ)²")
-
-
-def _curse(flags: Flags) -> tuple[str, Flags]:
-    from occamfit.theory.printing import count
-
-    rows = _call("curse", flags)
-    sentence = (
-        f"With up to {count(rows, up=False)} rows, every learner has an expected error of at least "
-        "1/4 on some Lipschitz problem whose Bayes error is 0."
-    )
-    return _counted("curse", {"rows": rows}, sentence, "m ≤ (c + 1)^d / 2")
-
-
-def _counted(kind: str, numbers: Flags, sentence: str, formula: str) -> tuple[str, Flags]:
-    data = {"kind": kind, **numbers, "sentence": sentence, "formula": formula}
-    return f"{sentence}\n{formula}", data
-
-
-def _call(kind: str, flags: Flags) -> Any:
-    """The kind's function on these flags. Its refusals name flags, not Python's parameters."""
-    from occamfit import theory
-
-    function: Callable[..., Any] = getattr(theory, KINDS[kind])
-    parameters = inspect.signature(function).parameters
-    if extra := [name for name in flags if name not in parameters]:
-        raise ValueError(f"The {kind} bound does not take {_flag(extra[0])}.")
-    needed = [name for name, about in parameters.items() if about.default is about.empty]
-    if missing := [_flag(name) for name in needed if name not in flags]:
+def _check(kind: str, given: dict[str, Any]) -> None:
+    """Ahead of the library's own checks, so that refusals name flags and not parameters."""
+    if kind not in KINDS:
+        raise ValueError(f"There is no bound {kind!r}. Choose from: {', '.join(KINDS)}.")
+    _, needs, takes = KINDS[kind]
+    for name, value in given.items():
+        if name not in f"{needs} {takes}".split():
+            raise ValueError(f"The {kind} bound does not take {_flag(name)}.")
+        PARAMETERS[name].check(_flag(name), value)
+    if missing := [_flag(name) for name in needs.split() if name not in given]:
         raise ValueError(f"The {kind} bound needs {' and '.join(missing)}.")
-    try:
-        return function(**flags)
-    except ValueError as error:
-        raise ValueError(re.sub(r"\b[a-z]+_[a-z]+\b", lambda m: _flag(m[0]), str(error))) from None
+    if "rows" in takes and ("rows" in given) == ("epsilon" in given):
+        raise ValueError("Give either --rows or --epsilon.")
+    for group in ("nodes", "features"), ("radius", "margin", "margin_error"):
+        if kind == "compare" and len({name in given for name in group}) > 1:
+            raise ValueError(f"Give all of these or none: {', '.join(map(_flag, group))}.")
+
+
+def _bound(
+    kind: str, rows: int = 0, epsilon: float = 0, best_error: float | None = None, **given: Any
+) -> tuple[str, dict[str, Any]]:
+    if best_error is not None and "training_error" in given:
+        raise ValueError("--best-error takes the place of --training-error. Give only one.")
+    if kind == "srm":
+        if ("size" in given) == ("vc_dim" in given) or {"one_sided", "vc_dim"} <= set(given):
+            raise ValueError("The srm bound needs either --size [--one-sided] or --vc-dim.")
+        place = {name: given.pop(name, None) for name in ("index", "weight")}
+        own = theory.FiniteBound if "size" in given else theory.VCBound
+        given = {"bound": own(**given), **place}
+    bound = KINDS[kind][0](**given)
+    if best_error is not None:
+        bound = theory.OracleBound(bound, best_error)
+    result = bound.statement(rows or bound.rows(epsilon))
+    text, data = str(result), asdict(result)
+    if epsilon:
+        text = f"The fewest rows that reach ε = {epsilon}: {count(result.rows)}.\n{text}"
+    if epsilon and isinstance(bound, theory.SRMBound):
+        data["extra_rows"] = bound.extra_rows(epsilon)
+        text += f"\nNot knowing the class in advance costs {count(data['extra_rows'])} of them."
+    return text, data
+
+
+def _count(kind: str, number: int) -> tuple[str, dict[str, Any]]:
+    if kind == "perceptron":
+        key, formula = "mistakes", "mistakes ≤ (R/γ)²"
+        said = f"In any order of rows, the perceptron makes at most {counted(number, 'mistake')}."
+    else:
+        key, formula = "rows", "m ≤ (c + 1)^d / 2"
+        said = (
+            f"With up to {counted(number, 'row', up=False)}, every learner has an expected error "
+            "of at least 1/4 on some Lipschitz problem whose Bayes error is 0."
+        )
+    return f"{said}\n{formula}", {"kind": kind, key: number, "sentence": said, "formula": formula}
 
 
 def _flag(name: str) -> str:

@@ -1,6 +1,6 @@
 """`occamfit figure`."""
 
-import inspect
+from functools import partial
 from typing import Annotated
 
 from typer import Argument, Option
@@ -31,15 +31,13 @@ def run(
     """Draw a figure from learning theory."""
     if name not in FIGURES:
         raise ValueError(f"There is no figure {name!r}. Choose from: {', '.join(FIGURES)}.")
+    if seed is not None and name in ("shattering", "impurities", "learnability"):
+        raise ValueError(f"The figure {name} has nothing random in it, so it takes no --seed.")
     output = f"occamfit-{name}.png" if output is None else output
     options.refuse_overwrite(output)
 
-    from occamfit.theory import figures
-    from occamfit.theory.figures.style import prepare_file, save
+    from occamfit.theory import figures  # Matplotlib is slow to load.
 
-    prepare_file(output)
     draw = getattr(figures, FIGURES[name])
-    if seed is not None and "seed" not in inspect.signature(draw).parameters:
-        raise ValueError(f"The figure {name} has nothing random in it, so it takes no --seed.")
-    save(draw() if seed is None else draw(seed=seed), output)
+    figures.style.save(draw if seed is None else partial(draw, seed=seed), output)
     print(f"Wrote {printable(output)}.")

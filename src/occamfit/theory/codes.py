@@ -7,8 +7,9 @@ from itertools import pairwise
 import numpy as np
 
 from occamfit.tables.table import InputError
-from occamfit.theory.checks import whole
 from occamfit.theory.classes.trees import MOST_FEATURES, Leaf, Split, Tree
+from occamfit.theory.parameters import documented, whole
+from occamfit.theory.samples import Seed
 
 __all__ = [
     "decode_tree",
@@ -24,11 +25,13 @@ __all__ = [
 _NEGATIVE, _POSITIVE, _END, _FIRST_FEATURE = range(4)
 
 
+@documented("bool", "True if the code is prefix-free.")
 def is_prefix_free(words: Iterable[str]) -> bool:
     """Whether no word begins another. A repeated word begins its copy."""
     return not any(later.startswith(word) for word, later in pairwise(sorted(words)))
 
 
+@documented("list of str", "Each word followed by `end`.")
 def terminate(words: Iterable[str], end: str = "#") -> list[str]:
     """Distinct words made prefix-free by an end symbol. The alphabet grows by that symbol."""
     words = list(words)
@@ -39,17 +42,17 @@ def terminate(words: Iterable[str], end: str = "#") -> list[str]:
     return [word + end for word in words]
 
 
+@documented("Fraction", "The sum.")
 def kraft_sum(words: Iterable[str], symbols: int = 2) -> Fraction:
     """The exact sum of symbols^−length. For a prefix-free code it is at most 1."""
     words, symbols = list(words), whole("symbols", symbols, least=2)
     used = len(set().union(*words))
     if used > symbols:
-        raise InputError(
-            f"These words use {used} different symbols, so symbols cannot be {symbols}."
-        )
+        raise InputError(f"These words use {used} different symbols, but symbols is {symbols}.")
     return sum((Fraction(1, symbols ** len(word)) for word in words), Fraction(0))
 
 
+@documented("dict of str to Fraction", "Each word's weight.")
 def weights(words: Iterable[str], symbols: int = 2) -> dict[str, Fraction]:
     """symbols^−length for each word of a prefix-free code: the weights that MDL needs."""
     words = list(words)
@@ -59,8 +62,9 @@ def weights(words: Iterable[str], symbols: int = 2) -> dict[str, Fraction]:
     return {word: kraft_sum([word], symbols) for word in words}
 
 
-def toss(words: Iterable[str], seed: int | np.random.Generator | None = None) -> str | None:
-    """Toss a coin until the tosses spell a word of a binary prefix-free code, or never can (None).
+@documented("str or None", "The word, if the tosses spelled one.")
+def toss(words: Iterable[str], seed: Seed = None) -> str | None:
+    """Toss a coin until the tosses spell a word of a binary prefix-free code, or never can.
 
     Each word comes up with probability 2^−length, which is why those sum to at most 1.
     """
@@ -73,6 +77,7 @@ def toss(words: Iterable[str], seed: int | np.random.Generator | None = None) ->
     return tosses if alive else None
 
 
+@documented("list of int", "The blocks.")
 def encode_tree(tree: Tree, features: int) -> list[int]:
     """A tree of n nodes on d binary features, as n + 1 blocks that are each one of d + 3 symbols.
 
@@ -93,6 +98,7 @@ def encode_tree(tree: Tree, features: int) -> list[int]:
     return [*blocks, _END]
 
 
+@documented("Leaf or Split", "The root.")
 def decode_tree(blocks: Sequence[int], features: int) -> Tree:
     """The tree that `encode_tree` wrote."""
     last = whole("features", features) + _FIRST_FEATURE - 1

@@ -6,29 +6,37 @@ from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from occamfit.arrays import Floats
 from occamfit.tables.table import InputError
-from occamfit.theory.checks import Labels, Points, as_points, positive, whole, within
-from occamfit.theory.classes.base import Hypothesis, count_errors, predict
+from occamfit.theory.parameters import check, documented, whole
+from occamfit.theory.samples import (
+    Hypothesis,
+    Labels,
+    Points,
+    Seed,
+    as_points,
+    count_errors,
+    predict,
+)
 
 __all__ = ["Problem", "grid", "no_free_lunch", "noisy", "smooth"]
 
-Seed: TypeAlias = int | np.random.Generator | None
 Learner: TypeAlias = Callable[[Points, Labels], Hypothesis]
 
-_NODES = 2**14
-_MOST_DIMENSIONS = 1000
-_MOST_POINTS = 2**20
+# The quadrature points on the cube, and limits that keep a domain under 200 MB.
+_NODES, _MOST_DIMENSIONS, _MOST_POINTS = 2**14, 1000, 2**20
+# With two fixed targets and all their opposites, the learner runs 16 · 40 + 400 times.
 _RANDOM_TARGETS, _SAMPLES_TO_CHOOSE, _SAMPLES_TO_MEASURE = 6, 40, 400
 
 
+@documented()
 class Problem:
     """Points drawn uniformly from `domain`, each labelled 1 with probability `eta`.
 
-    `domain` is a dimension d, for the cube [0, 1]^d, or an array of points. True errors are exact
-    on an array of points. On the cube they are means over 16,384 evenly spread points, good to
-    about two decimals in any dimension and three or more in one or two.
+    True errors are exact on an array of points. On the cube they are means over 16,384 evenly
+    spread points, good to about two decimals in any dimension and three or more in one or two.
     """
 
     def __init__(self, eta: Callable[[Points], ArrayLike], domain: int | ArrayLike) -> None:
@@ -39,7 +47,7 @@ class Problem:
             self._nodes = as_points(domain)
         self.dimensions: int = self._nodes.shape[1]
 
-    def eta(self, points: ArrayLike) -> NDArray[np.float64]:
+    def eta(self, points: ArrayLike) -> Floats:
         """The chance of label 1 at each point."""
         array = as_points(points, self.dimensions)
         chances = np.asarray(self._eta(array), dtype=np.float64)
@@ -68,7 +76,7 @@ class Problem:
         return points, generator.random(rows) < self.eta(points)
 
     @cached_property
-    def _chances(self) -> NDArray[np.float64]:
+    def _chances(self) -> Floats:
         return self.eta(self._nodes)
 
 
@@ -81,18 +89,19 @@ def _evenly_spread(dimensions: int) -> Points:
     return nodes
 
 
+@documented("Problem", "Its Bayes rule is `target`.")
 def noisy(target: Hypothesis, domain: int | ArrayLike, noise: float = 0.0) -> Problem:
     """The labels of `target`, each flipped with probability `noise`, which is the Bayes error."""
-    within("noise", noise, 0, 0.5)
+    check(noise=noise)
     return Problem(lambda points: np.where(predict(target, points), 1 - noise, noise), domain)
 
 
+@documented("Problem", "Its domain is [0, 1]^d.")
 def smooth(dimensions: int, lipschitz: float = 4.0, noise: float = 0.0) -> Problem:
     """A `lipschitz`-Lipschitz η on the cube, rising from `noise` to 1 − `noise` across a wave."""
-    positive("lipschitz", lipschitz)
-    within("noise", noise, 0, 0.5)
+    check(lipschitz=lipschitz, noise=noise)
 
-    def eta(points: Points) -> NDArray[np.float64]:
+    def eta(points: Points) -> Floats:
         height = points[:, -1] - 0.5
         if dimensions > 1:
             # The wave has slope at most 1, so the gradient has length at most √2.
@@ -103,11 +112,12 @@ def smooth(dimensions: int, lipschitz: float = 4.0, noise: float = 0.0) -> Probl
     return Problem(eta, dimensions)
 
 
+@documented("Problem", "Its domain is the grid.")
 def grid(dimensions: int, lipschitz: int, seed: Seed = None) -> Problem:
     """The problem behind the curse of dimensionality: random labels on a grid of spacing 1/c.
 
     Any labels on that grid are c-Lipschitz, the Bayes error is 0, and a label that has not been
-    seen can only be guessed. The limit is 2^20 grid points.
+    seen can only be guessed. c must be a whole number, and the limit is 2^20 grid points.
     """
     dimensions, steps = whole("dimensions", dimensions, most=20), whole("lipschitz", lipschitz)
     whole("The number of grid points", (steps + 1) ** dimensions, most=_MOST_POINTS)
@@ -118,15 +128,12 @@ def grid(dimensions: int, lipschitz: int, seed: Seed = None) -> Problem:
 
 def _on_grid(labels: Labels, domain: Points) -> Problem:
     steps = len(labels) - 1
-
-    def eta(points: Points) -> ArrayLike:
-        return np.asarray(labels[*np.rint(points.clip(0, 1) * steps).astype(int).T])
-
-    return Problem(eta, domain)
+    return Problem(lambda x: labels[*np.rint(x.clip(0, 1) * steps).astype(int).T], domain)
 
 
+@documented("tuple of Problem and float", "The problem, and the learner's expected error on it.")
 def no_free_lunch(learner: Learner, rows: int, seed: Seed = None) -> tuple[Problem, float]:
-    """A noiseless problem on which `learner(points, labels)` fails, and its expected error there.
+    """A noiseless problem on which a learner fails.
 
     The domain is 2 · `rows` points of [0, 1]. Over all labellings of it the learner's expected
     error averages at least 1/4. This tries a few, keeps the hardest, and measures that one on

@@ -13,21 +13,17 @@ from occamfit.theory.bounds.base import SampleBound
 from occamfit.theory.bounds.selection import SRMBound
 from occamfit.theory.bounds.textbook import FiniteBound, MDLBound, VCBound
 from occamfit.theory.bounds.tight import BinomialBound, HypergeometricBound
-from occamfit.theory.checks import as_sample, whole, within
-from occamfit.theory.classes.base import Hypothesis, HypothesisClass, count_errors
+from occamfit.theory.classes.base import HypothesisClass
+from occamfit.theory.parameters import Parameter, check, documented, whole
 from occamfit.theory.printing import rounded_up, table
+from occamfit.theory.samples import Hypothesis, as_sample, count_errors
 
-_MOST_CLASSES = 1000
-# Weights that sum to 1 come back from their logarithms a rounding error over it.
-_WHOLE = 1 + 1e-12
+_MOST_CLASSES = 1000  # So that an endless sequence is refused.
 
 
 @dataclass(frozen=True)
 class Choice:
-    """A hypothesis and its bound: true error ≤ `error_bound` = `training_error` + `penalty`.
-
-    The penalty is infinite where no bound applies.
-    """
+    """True error ≤ `error_bound` = `training_error` + `penalty`, infinite if no bound applies."""
 
     hypothesis: Hypothesis
     training_error: float
@@ -82,9 +78,7 @@ class Selection:
         if self.tight:
             raise InputError("This guarantee needs two-sided bounds, so run srm with tight=False.")
         if len(best_errors) != len(self.choices):
-            raise InputError(
-                f"Give the best true error in each of the {len(self.choices)} classes."
-            )
+            raise InputError(f"Give each of the {len(self.choices)} classes its best true error.")
         pairs = zip(best_errors, self.choices, strict=True)
         return math.nextafter(min(bias + 2 * choice.penalty for bias, choice in pairs), math.inf)
 
@@ -98,6 +92,7 @@ class Selection:
         return table(lines)
 
 
+@documented("Choice", "The `hypothesis`, its `training_error`, `penalty` and `error_bound`.")
 def erm(
     hypotheses: HypothesisClass,
     points: ArrayLike,
@@ -108,12 +103,12 @@ def erm(
 ) -> Choice:
     """The hypothesis with the fewest training errors, and its class's bound.
 
-    That is `FiniteBound` for a class with a `size`, and `VCBound` for any other. With `tight`, it
-    is `BinomialBound` or `HypergeometricBound`.
+    That is `FiniteBound` for a class with a `size`, and `VCBound` for any other.
     """
     return srm([hypotheses], points, labels, delta=delta, weights=[1], tight=tight).pick
 
 
+@documented("Selection", "Every class's `choices`, the `pick`, its `position`, and `union_erm`.")
 def srm(
     classes: Iterable[HypothesisClass],
     points: ArrayLike,
@@ -128,7 +123,7 @@ def srm(
     Class n = 1, 2, … has weight 6 / (π² n²) unless `weights` are given. The classes, their order
     and the weights must be fixed before looking at the rows.
     """
-    within("delta", delta, 0, 1, "()")
+    check(delta=delta)
     classes = tuple(islice(classes, _MOST_CLASSES + 1))
     whole("The number of classes", len(classes), most=_MOST_CLASSES)
     if weights is not None and not (
@@ -163,6 +158,11 @@ def _class_bound(
     return kind(math.ceil(vc_dim), delta=delta, training_error=error)
 
 
+@documented(
+    "MDLChoice",
+    "As for `erm`, with its `bits`, the number `tried`, and whether it is `optimal`.",
+    hypotheses=Parameter("iterable", "Pairs (bits, hypothesis), shortest first, perhaps endless."),
+)
 def mdl(
     hypotheses: Iterable[tuple[float, Hypothesis]],
     points: ArrayLike,
@@ -171,7 +171,7 @@ def mdl(
     delta: float = 0.05,
     max_hypotheses: int = 100_000,
 ) -> MDLChoice:
-    """The least `MDLBound` over pairs (bits, hypothesis), shortest first and perhaps endless.
+    """The hypothesis with the least `MDLBound`.
 
     A weight w is −log2(w) bits. The search stops once the length term alone reaches the best bound
     so far, or else after `max_hypotheses`; the bound holds either way.
@@ -180,8 +180,14 @@ def mdl(
     rows = len(sample[0])
     penalty = cache(lambda bits: MDLBound(bits, delta=delta).epsilon(rows))
     best: tuple[float, Hypothesis, float] | None = None
-    least, tried, optimal = math.inf, 0, True
-    for bits, hypothesis in _in_order(hypotheses):
+    least, tried, optimal, longest, kraft_sum = math.inf, 0, True, 0.0, 0.0
+    for bits, hypothesis in hypotheses:
+        if not bits >= longest:
+            raise InputError(f"Lengths must never fall, but {bits} bits came after {longest}.")
+        longest, kraft_sum = bits, kraft_sum + 2.0**-bits
+        # Weights that sum to 1 come back from their logarithms a rounding error over it.
+        if kraft_sum > 1 + 1e-12:
+            raise InputError("The weights 2^−bits sum to more than 1, so no bound holds.")
         if penalty(bits) >= least or tried == most:
             optimal = penalty(bits) >= least
             break
@@ -193,15 +199,3 @@ def mdl(
     bits, hypothesis, error = best
     bound = MDLBound(bits, delta=delta, training_error=error).error_bound(rows)
     return MDLChoice(hypothesis, error, penalty(bits), bound, bits, tried, optimal)
-
-
-def _in_order(pairs: Iterable[tuple[float, Hypothesis]]) -> Iterable[tuple[float, Hypothesis]]:
-    """The pairs, for as long as they are in order and their weights sum to at most 1."""
-    longest = total = 0.0
-    for bits, hypothesis in pairs:
-        if not bits >= longest:
-            raise InputError(f"Lengths must never fall, but {bits} bits came after {longest}.")
-        longest, total = bits, total + 2.0**-bits
-        if total > _WHOLE:
-            raise InputError("The weights 2^−bits sum to more than 1, so no bound holds.")
-        yield bits, hypothesis

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from occamfit.tables.table import InputError
-from occamfit.theory.checks import Points, as_points, whole
-from occamfit.theory.classes.base import Hypothesis, HypothesisClass, Labelling
+from occamfit.theory.classes.base import HypothesisClass, Labelling
+from occamfit.theory.parameters import PARAMETERS, documented, whole
+from occamfit.theory.samples import Hypothesis, Points, as_points
 
-MOST_POINTS = 12
-_MOST_DOMAIN = 64
-_MOST_SUBSETS = 200_000
+# The work doubles with each point, so each search has a limit.
+_MOST_POINTS, _MOST_DOMAIN, _MOST_SUBSETS = 12, 64, 200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,18 +53,19 @@ class Shattering:
         return "\n".join([*lines, self.verdict])
 
 
+@documented("Shattering", "True if `shattered`. It has `witnesses` and `impossible` labellings.")
 def shatter(hypotheses: HypothesisClass, points: ArrayLike) -> Shattering:
-    """Try every labelling of at most 12 points. The result is true if the class gives them all."""
+    """Try every labelling of at most 12 points."""
     array = as_points(points, hypotheses.dimensions)
-    if len(array) > MOST_POINTS:
+    if len(array) > _MOST_POINTS:
         raise InputError(
-            f"{len(array):,} points have 2^{len(array)} labellings. The limit is {MOST_POINTS} "
-            "points."
+            f"There are 2^{len(array)} labellings. The limit is {_MOST_POINTS} points."
         )
     found = hypotheses.labellings(array)
     return Shattering(array, {key: found.get(key) for key in product((0, 1), repeat=len(array))})
 
 
+@documented("int", "The size of the largest shattered subset.", domain=PARAMETERS["points"])
 def vc_dimension(hypotheses: HypothesisClass, domain: ArrayLike) -> int:
     """The exact VC dimension on a domain of at most 64 points: a lower bound on any larger one."""
     points = as_points(domain, hypotheses.dimensions)
@@ -90,20 +91,20 @@ def vc_dimension(hypotheses: HypothesisClass, domain: ArrayLike) -> int:
     return best
 
 
+@documented("Shattering", "As for `shatter`, with the `points` found.")
 def find_shattered(
     hypotheses: HypothesisClass, *, max_points: int = 8, tries: int = 500, seed: int = 0
 ) -> Shattering:
     """The largest shattered set that a random search finds: a lower bound on the VC dimension.
 
-    It adds a point at a time, up to `max_points` or the class's stated VC dimension. At each size
-    it makes up to `tries` moves, keeping those that lose no labellings.
+    It adds a point at a time, up to any stated VC dimension, and hill-climbs on the labellings.
     """
-    most = whole("max_points", max_points, most=MOST_POINTS)
+    most = whole("max_points", max_points, most=_MOST_POINTS)
     tries, generator = whole("tries", tries), np.random.default_rng(seed)
     points = hypotheses.draw_points(0, generator)
     while len(points) < min(most, most if hypotheses.vc_dim is None else hypotheses.vc_dim):
         start = np.vstack([points, hypotheses.draw_points(1, generator)])
-        larger = _climb(hypotheses, start, tries, generator)
+        larger = _hill_climb(hypotheses, start, tries, generator)
         if larger is None:
             break
         points = larger
@@ -115,7 +116,7 @@ def _no_points(points: Points) -> ArrayLike:
     return np.zeros(len(points), dtype=np.bool_)
 
 
-def _climb(
+def _hill_climb(
     hypotheses: HypothesisClass, points: Points, tries: int, generator: np.random.Generator
 ) -> Points | None:
     moved, reached = points, 0

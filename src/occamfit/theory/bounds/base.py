@@ -8,8 +8,8 @@ from typing import Any, ClassVar, TypeAlias
 import mpmath
 
 from occamfit.tables.table import InputError
-from occamfit.theory.checks import positive, whole, within
-from occamfit.theory.printing import count, rounded_up
+from occamfit.theory.parameters import PARAMETERS, check, documented, whole
+from occamfit.theory.printing import counted, rounded_up
 
 # Enough digits to tell m from m + 1 at the largest m, so that inverses are exact.
 mp = mpmath.MPContext()
@@ -31,7 +31,7 @@ def _float_above(value: Precise) -> float:
 
 
 @dataclass(frozen=True)
-class Statement:
+class BoundResult:
     """One bound worked out for one number of rows. It prints as a sentence and a formula."""
 
     kind: str
@@ -46,6 +46,10 @@ class Statement:
         return f"{self.sentence}\n{self.formula}"
 
 
+Statement = BoundResult  # Saved pickles ask for it by this name.
+
+
+@documented()
 class Bound(ABC):
     """A theorem of the form: error ≤ a baseline + ε, where ε shrinks as the rows grow.
 
@@ -54,7 +58,10 @@ class Bound(ABC):
     """
 
     kind: ClassVar[str]
-    _most_rows: ClassVar[int] = 10**300
+    _most_rows: ClassVar[int] = 10**300  # Near the largest float.
+
+    def __post_init__(self) -> None:
+        check(**{name: value for name, value in vars(self).items() if name in PARAMETERS})
 
     def epsilon(self, rows: int) -> float:
         """ε at this many rows."""
@@ -66,7 +73,8 @@ class Bound(ABC):
 
     def rows(self, epsilon: float) -> int:
         """The fewest rows at which ε is at most `epsilon`."""
-        positive("epsilon", epsilon)
+        check(epsilon=epsilon)
+        # An exponential search that skips whole ranges, since not every ε falls steadily.
         rows, step = self._least_rows(), 1
         while rows <= self._most_rows:
             last = min(rows + step - 1, self._most_rows)
@@ -79,17 +87,15 @@ class Bound(ABC):
                 rows, step = last + 1, 2 * step
         raise InputError(f"epsilon = {epsilon} needs over {self._most_rows:.0e} rows, the limit.")
 
-    def statement(self, rows: int) -> Statement:
+    def statement(self, rows: int) -> BoundResult:
         """The bound at this many rows, with the sentence that it proves and its formula."""
         rows, epsilon, error = self._checked(rows), self.epsilon(rows), self.error_bound(rows)
-        sentence = (
-            f"With {count(rows)} row{'s' * (rows > 1)}, {self._claim()} + {rounded_up(epsilon)}"
-        )
+        sentence = f"With {counted(rows, 'row')}, {self._claim()} + {rounded_up(epsilon)}"
         if self._baseline() > 0:
             sentence += f", which here is {rounded_up(error)}"
         sentence += ". That is vacuous: no error exceeds 1." if error >= 1 else "."
-        formula = f"ε = {self._formula()}"
-        return Statement(self.kind, rows, epsilon, error, error >= 1, sentence, formula)
+        formula = f"ε = {self._formula}"
+        return BoundResult(self.kind, rows, epsilon, error, error >= 1, sentence, formula)
 
     def _checked(self, rows: int) -> int:
         rows = whole("rows", rows, most=self._most_rows)
@@ -107,9 +113,14 @@ class Bound(ABC):
     def _condition(self) -> str:
         return f"at least {self._least_rows():,} rows"
 
+    @property
     def _two_sided(self) -> bool:
         """Whether ε also bounds how far the true error can lie below the training error."""
         return False
+
+    @property
+    @abstractmethod
+    def _formula(self) -> str: ...
 
     @abstractmethod
     def _epsilon(self, rows: int) -> Precise: ...
@@ -120,9 +131,6 @@ class Bound(ABC):
     @abstractmethod
     def _claim(self) -> str: ...
 
-    @abstractmethod
-    def _formula(self) -> str: ...
-
 
 @dataclass(frozen=True, kw_only=True)
 class SampleBound(Bound):
@@ -132,16 +140,13 @@ class SampleBound(Bound):
     training_error: float = 0.0
 
     _subject: ClassVar[str] = "every hypothesis in the class"
-
-    def __post_init__(self) -> None:
-        within("delta", self.delta, 0, 1, "()")
-        within("training_error", self.training_error, 0, 1)
+    _baseline_name: ClassVar[str] = "training error"
 
     def _baseline(self) -> Precise:
         return precise(self.training_error)
 
     def _claim(self) -> str:
-        return f"{self._chance()}, {self._subject} has true error at most its training error"
+        return f"{self._chance()}, {self._subject} has true error at most its {self._baseline_name}"
 
     def _chance(self) -> str:
         return f"with probability at least 1 − {self.delta}"

@@ -1,32 +1,19 @@
 """All the bounds that apply to one problem, side by side."""
 
 import math
-from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any
 
 from occamfit.tables.table import InputError
-from occamfit.theory.bounds.base import Bound, Statement
+from occamfit.theory.bounds import textbook, tight
+from occamfit.theory.bounds.base import Bound, BoundResult
 from occamfit.theory.bounds.margins import MarginBound
-from occamfit.theory.bounds.textbook import (
-    FiniteBound,
-    MDLBound,
-    RealizableBound,
-    TreeBound,
-    VCBound,
-)
-from occamfit.theory.bounds.tight import (
-    BinomialBound,
-    CompressionBound,
-    HypergeometricBound,
-    KLBound,
-    PACBayesBound,
-)
-from occamfit.theory.checks import positive, whole
+from occamfit.theory.parameters import check, documented
 from occamfit.theory.printing import count, rounded_up, table
 
 
-class Comparison(dict[str, Statement]):
-    """Each bound's `Statement` by its kind, the strongest first. It prints as a table."""
+class Comparison(dict[str, BoundResult]):
+    """Each bound's result by its kind, the strongest first. It prints as a table."""
 
     def __str__(self) -> str:
         lines = [("bound", "rows", "epsilon", "error at most", "")]
@@ -36,6 +23,7 @@ class Comparison(dict[str, Statement]):
         return table(lines)
 
 
+@documented("dict", "Each `statement` by its kind, strongest first. It prints as a table.")
 def compare_bounds(
     rows: int | None = None,
     *,
@@ -55,73 +43,54 @@ def compare_bounds(
 ) -> Comparison:
     """Every bound that these facts allow, at `rows` or at the rows each needs for `epsilon`.
 
-    `margin_error` is the share of rows short of the margin, which the margin bound needs in place
-    of the training error. A bound whose conditions or limits rule it out is left out. Each line
-    holds at `delta` on its own: to pick the least after seeing the data, share `delta` among them.
+    Give the facts that you know. A bound whose conditions or limits rule it out is left out. Each
+    line holds on its own: to pick the least after seeing the data, share `delta` among them.
     """
     if (rows is None) == (epsilon is None):
         raise InputError("Give either rows or epsilon.")
-    if rows is not None:
-        whole("rows", rows)
-    if epsilon is not None:
-        positive("epsilon", epsilon)
-    _together(nodes=nodes, features=features)
-    _together(radius=radius, margin=margin, margin_error=margin_error)
-    shared = {"delta": delta, "training_error": training_error}
-    bounds = list(_counting_bounds(size, bits, nodes, features, delta, training_error))
+    check(**{"rows": rows} if epsilon is None else {"epsilon": epsilon})
+    if (nodes is None) != (features is None):
+        raise InputError("Give both nodes and features, or neither.")
+    if (radius, margin, margin_error).count(None) in (1, 2):
+        raise InputError("Give all of radius, margin and margin_error, or none.")
+    shared: dict[str, Any] = {"delta": delta, "training_error": training_error}
+    bounds: list[Bound] = []
+    # The most specific description sets the length. The least would be an unpaid choice of code.
+    length = None
+    if size is not None:
+        bounds.append(textbook.FiniteBound(size, **shared))
+        if training_error == 0:
+            bounds.append(textbook.RealizableBound(size, **shared))
+        length = math.log2(size)
+    if nodes is not None and features is not None:
+        bounds.append(textbook.TreeBound(nodes, features, **shared))
+        length = (nodes + 1) * math.log2(features + 3)
+    if bits is not None:
+        bounds.append(textbook.MDLBound(bits, **shared))
+        length = bits
+    if length is not None:
+        bounds += [tight.BinomialBound(length, **shared), tight.KLBound(length, **shared)]
     if vc_dim is not None:
-        bounds += [VCBound(vc_dim, **shared), HypergeometricBound(vc_dim, **shared)]
+        bounds += [textbook.VCBound(vc_dim, **shared), tight.HypergeometricBound(vc_dim, **shared)]
     if kept is not None:
-        bounds.append(CompressionBound(kept, **shared))
+        bounds.append(tight.CompressionBound(kept, **shared))
     if divergence is not None:
-        bounds.append(PACBayesBound(divergence, **shared))
+        bounds.append(tight.PACBayesBound(divergence, **shared))
     if radius is not None and margin is not None and margin_error is not None:
         bounds.append(MarginBound(radius, margin, delta=delta, training_error=margin_error))
         if margin_error < training_error:
-            raise InputError("margin_error counts the training errors too, so it cannot be less.")
+            raise InputError("The margin error counts the training errors, so it cannot be less.")
     if not bounds:
         raise InputError("Describe the class, for instance by its size or its VC dimension.")
     return _side_by_side(bounds, rows, epsilon or 0.0)
 
 
-def _counting_bounds(
-    size: int | None,
-    bits: float | None,
-    nodes: int | None,
-    features: int | None,
-    delta: float,
-    error: float,
-) -> Iterator[Bound]:
-    """The bounds that count hypotheses. Each description also gives a length for the tight ones."""
-    lengths = []
-    if size is not None:
-        yield FiniteBound(size, delta=delta, training_error=error)
-        if error == 0:
-            yield RealizableBound(size, delta=delta)
-        lengths.append(math.log2(size))
-    if nodes is not None and features is not None:
-        yield TreeBound(nodes, features, delta=delta, training_error=error)
-        lengths.append((nodes + 1) * math.log2(features + 3))
-    if bits is not None:
-        yield MDLBound(bits, delta=delta, training_error=error)
-        lengths.append(bits)
-    if lengths:
-        # The last is the most specific. Taking the least would be a choice among codes, unpaid.
-        yield BinomialBound(lengths[-1], delta=delta, training_error=error)
-        yield KLBound(lengths[-1], delta=delta, training_error=error)
-
-
 def _side_by_side(bounds: list[Bound], rows: int | None, epsilon: float) -> Comparison:
-    statements = []
+    results = []
     for bound in bounds:
         with suppress(InputError):
-            statements.append(bound.statement(rows or bound.rows(epsilon)))
+            results.append(bound.statement(rows or bound.rows(epsilon)))
     # With nothing to show, let the first bound say why.
-    statements = statements or [bounds[0].statement(rows or bounds[0].rows(epsilon))]
-    statements.sort(key=lambda found: (found.rows, found.error_bound))
-    return Comparison({found.kind: found for found in statements})
-
-
-def _together(**facts: float | None) -> None:
-    if len({value is None for value in facts.values()}) > 1:
-        raise InputError(f"Give all of these or none: {', '.join(facts)}.")
+    results = results or [bounds[0].statement(rows or bounds[0].rows(epsilon))]
+    results.sort(key=lambda found: (found.rows, found.error_bound))
+    return Comparison({found.kind: found for found in results})

@@ -6,21 +6,24 @@ from fractions import Fraction
 
 from occamfit.tables.table import InputError
 from occamfit.theory.bounds.base import Precise, SampleBound, mp, precise
-from occamfit.theory.checks import positive
+from occamfit.theory.parameters import PARAMETERS, check, documented
 
 
+@documented(training_error=PARAMETERS["margin_error"])
 @dataclass(frozen=True)
 class MarginBound(SampleBound):
     """For every unit vector w, when the whole population lies within `radius` of the origin.
 
-    Both `radius` and `margin` are fixed in advance. `training_error` is the share of rows with
-    y w·x < `margin`: those on the wrong side, and those too near the boundary.
+    R and γ are fixed in advance. A row is short of the margin, and counts as wrong, if y w·x < γ.
     """
 
     radius: float
     margin: float
 
     kind = "margin"
+    _subject = "every linear classifier"
+    _baseline_name = "share of rows short of the margin"
+    _formula = "2R / (γ sqrt(m)) + sqrt(ln(1/δ) / 2m)"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -30,16 +33,8 @@ class MarginBound(SampleBound):
         complexity = 2 * precise(self.radius) / (precise(self.margin) * mp.sqrt(rows))
         return complexity + mp.sqrt(self._confidence_nats() / (2 * rows))
 
-    def _claim(self) -> str:
-        return (
-            f"{self._chance()}, every linear classifier has true error at most its share of rows "
-            "short of the margin"
-        )
 
-    def _formula(self) -> str:
-        return "2R / (γ sqrt(m)) + sqrt(ln(1/δ) / 2m)"
-
-
+@documented("int", "The mistakes.")
 def perceptron_mistakes(radius: float, margin: float) -> int:
     """The most mistakes, (R/γ)² rounded down, that the perceptron makes in any order of rows.
 
@@ -50,7 +45,6 @@ def perceptron_mistakes(radius: float, margin: float) -> int:
 
 
 def _check_geometry(radius: float, margin: float) -> None:
-    positive("radius", radius)
-    positive("margin", margin)
+    check(radius=radius, margin=margin)
     if margin > radius:
         raise InputError(f"The margin cannot exceed the radius, got {margin} and {radius}.")

@@ -6,19 +6,31 @@ from functools import cached_property
 
 from occamfit.tables.table import InputError
 from occamfit.theory.bounds.base import Bound, Precise, SampleBound, precise
-from occamfit.theory.checks import whole, within
+from occamfit.theory.parameters import check, documented
 
 # Covers the rounding in δ · w(n), which must err towards a smaller δ.
 _INWARD = 1 - 1e-15
 
 
-@dataclass(frozen=True)
-class SRMBound(Bound):
-    """`bound` for class number `index` = 1, 2, … of a sequence, holding for all classes at once.
+class _DerivedBound(Bound):
+    """One that is built on another, and needs as many rows."""
 
-    It is that class's own bound at δ · `weight`, by default 6 / (π² index²). The weights must be
-    fixed in advance and sum to at most 1. Where several classes hold a hypothesis, the least of
-    their bounds applies.
+    bound: Bound
+
+    def _checked(self, rows: int) -> int:
+        return self.bound._checked(rows)
+
+    def _least_rows(self) -> int:
+        return self.bound._least_rows()
+
+
+@documented()
+@dataclass(frozen=True)
+class SRMBound(_DerivedBound):
+    """A class's own bound at δ · `weight`, which holds for all the classes of a sequence at once.
+
+    The weights, by default 6 / (π² index²), must be fixed in advance and sum to at most 1. Where
+    several classes hold a hypothesis, the least of their bounds applies.
     """
 
     bound: SampleBound
@@ -31,9 +43,9 @@ class SRMBound(Bound):
     def __post_init__(self) -> None:
         if not isinstance(self.bound, SampleBound):
             raise InputError("The srm bound needs a class's own bound, one that takes a delta.")
-        whole("index", self.index, most=10**100)
+        check(index=self.index)
         if self.weight is not None:
-            within("weight", self.weight, 0, 1, "(]")
+            check(weight=self.weight)
 
     def rows(self, epsilon: float) -> int:
         """The fewest rows at which ε is at most `epsilon`."""
@@ -51,32 +63,29 @@ class SRMBound(Bound):
     def _epsilon(self, rows: int) -> Precise:
         return self._share._epsilon(rows)
 
-    def _checked(self, rows: int) -> int:
-        return self.bound._checked(rows)
-
-    def _least_rows(self) -> int:
-        return self.bound._least_rows()
-
     def _baseline(self) -> Precise:
         return self.bound._baseline()
 
+    @property
     def _two_sided(self) -> bool:
-        return self.bound._two_sided()
+        return self.bound._two_sided
 
     def _chance(self) -> str:
         return f"{self.bound._chance()} for all the classes together"
 
     def _claim(self) -> str:
-        subject = f"every hypothesis in class {self.index}"
-        return f"{self._chance()}, {subject} has true error at most its training error"
+        subject, baseline = f"every hypothesis in class {self.index}", self.bound._baseline_name
+        return f"{self._chance()}, {subject} has true error at most its {baseline}"
 
+    @property
     def _formula(self) -> str:
         weight = "6 / (π² n²)" if self.weight is None else self.weight
-        return f"{self.bound._formula()}, with δ multiplied by w(n) = {weight}"
+        return f"{self.bound._formula}, with δ multiplied by w(n) = {weight}"
 
 
+@documented()
 @dataclass(frozen=True)
-class OracleBound(Bound):
+class OracleBound(_DerivedBound):
     """The error of what ERM, MDL or SRM picks, against a rival of true error `best_error`.
 
     `bound` is the rival's two-sided bound: its class's for ERM, an `MDLBound` or `TreeBound` of
@@ -90,18 +99,12 @@ class OracleBound(Bound):
     kind = "oracle"
 
     def __post_init__(self) -> None:
-        if not isinstance(self.bound, Bound) or not self.bound._two_sided():
+        if not isinstance(self.bound, Bound) or not self.bound._two_sided:
             raise InputError("Comparing with the best hypothesis needs a two-sided bound.")
-        within("best_error", self.best_error, 0, 1)
+        check(best_error=self.best_error)
 
     def _epsilon(self, rows: int) -> Precise:
         return 2 * self.bound._epsilon(rows)
-
-    def _checked(self, rows: int) -> int:
-        return self.bound._checked(rows)
-
-    def _least_rows(self) -> int:
-        return self.bound._least_rows()
 
     def _baseline(self) -> Precise:
         return precise(self.best_error)
@@ -114,5 +117,6 @@ class OracleBound(Bound):
             f"the best hypothesis {rival}"
         )
 
+    @property
     def _formula(self) -> str:
-        return f"2 · {self.bound._formula()}"
+        return f"2 · {self.bound._formula}"

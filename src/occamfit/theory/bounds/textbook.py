@@ -8,7 +8,7 @@ from dataclasses import KW_ONLY, dataclass
 
 from occamfit.tables.table import InputError
 from occamfit.theory.bounds.base import Bound, Precise, SampleBound, mp, precise
-from occamfit.theory.checks import not_negative, positive, whole, within
+from occamfit.theory.parameters import documented, whole
 
 
 def log_sauer(rows: int, vc_dim: int) -> Precise:
@@ -20,6 +20,7 @@ def _hoeffding(nats: Precise, rows: int) -> Precise:
     return mp.sqrt(nats / (2 * rows))
 
 
+@documented()
 @dataclass(frozen=True)
 class RealizableBound(SampleBound):
     """For those of `size` hypotheses, fixed in advance, that make no training error."""
@@ -28,24 +29,21 @@ class RealizableBound(SampleBound):
 
     kind = "realizable"
     _subject = "every hypothesis in the class that fits all the rows"
+    _formula = "(ln size + ln(1/δ)) / m"
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        whole("size", self.size)
         if self.training_error:
             raise InputError("The realizable bound needs a training error of 0.")
 
     def _epsilon(self, rows: int) -> Precise:
         return (mp.log(self.size) + self._confidence_nats()) / rows
 
-    def _formula(self) -> str:
-        return "(ln size + ln(1/δ)) / m"
 
-
+@documented()
 @dataclass(frozen=True)
 class FiniteBound(SampleBound):
-    """For all of `size` hypotheses, fixed in advance. It bounds |true − training error| unless
-    `one_sided`, which bounds only the excess of the true error."""
+    """For all of `size` hypotheses, fixed in advance. It bounds |true − training error|."""
 
     size: int
     _: KW_ONLY
@@ -53,20 +51,19 @@ class FiniteBound(SampleBound):
 
     kind = "finite"
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        whole("size", self.size)
-
     def _epsilon(self, rows: int) -> Precise:
         return _hoeffding(mp.log(self.size) + self._confidence_nats(2 - self.one_sided), rows)
 
+    @property
     def _two_sided(self) -> bool:
         return not self.one_sided
 
+    @property
     def _formula(self) -> str:
         return f"sqrt((ln size + ln({2 - self.one_sided}/δ)) / 2m)"
 
 
+@documented()
 @dataclass(frozen=True)
 class VCBound(SampleBound):
     """Two-sided, for a fixed class of VC dimension at most `vc_dim`, and m ≥ `vc_dim`."""
@@ -74,10 +71,8 @@ class VCBound(SampleBound):
     vc_dim: int
 
     kind = "vc"
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        whole("vc_dim", self.vc_dim, least=0)
+    _two_sided = True
+    _formula = "8 sqrt((v (ln(m/v) + 1) + ln(8/δ)) / 2m)"
 
     def _epsilon(self, rows: int) -> Precise:
         return 8 * _hoeffding(log_sauer(rows, self.vc_dim) + self._confidence_nats(8), rows)
@@ -88,43 +83,27 @@ class VCBound(SampleBound):
     def _condition(self) -> str:
         return f"at least as many rows as the VC dimension, {self.vc_dim:,}"
 
-    def _two_sided(self) -> bool:
-        return True
 
-    def _formula(self) -> str:
-        return "8 sqrt((v (ln(m/v) + 1) + ln(8/δ)) / 2m)"
-
-
+@documented()
 @dataclass(frozen=True)
 class MDLBound(SampleBound):
-    """Two-sided, for a hypothesis of weight w = 2^−bits. The weights must be fixed in advance
-    and sum to at most 1, as those of any prefix-free code do."""
+    """Two-sided, for weights 2^−bits that are fixed in advance and sum to at most 1."""
 
     bits: float
 
     kind = "mdl"
     _subject = "every hypothesis of this length"
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        not_negative("bits", self.bits)
+    _two_sided = True
+    _formula = "sqrt((bits ln 2 + ln(2/δ)) / 2m)"
 
     def _epsilon(self, rows: int) -> Precise:
         return _hoeffding(precise(self.bits) * mp.ln2 + self._confidence_nats(2), rows)
 
-    def _two_sided(self) -> bool:
-        return True
 
-    def _formula(self) -> str:
-        return "sqrt((bits ln 2 + ln(2/δ)) / 2m)"
-
-
+@documented()
 @dataclass(frozen=True)
 class TreeBound(SampleBound):
-    """Two-sided, for a tree of `nodes` nodes, leaves included, on `features` binary features.
-
-    `log2` gives the form that counts the code in bits where nats would do: valid, but looser.
-    """
+    """Two-sided, for a tree on binary features, in the code of `codes.encode_tree`."""
 
     nodes: int
     features: int
@@ -133,30 +112,24 @@ class TreeBound(SampleBound):
 
     kind = "tree"
     _subject = "every tree of this size"
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        whole("nodes", self.nodes)
-        whole("features", self.features)
+    _two_sided = True
 
     def _epsilon(self, rows: int) -> Precise:
         block = mp.log(self.features + 3) / (mp.ln2 if self.log2 else 1)
         return _hoeffding((self.nodes + 1) * block + self._confidence_nats(2), rows)
 
-    def _two_sided(self) -> bool:
-        return True
-
+    @property
     def _formula(self) -> str:
         return f"sqrt(((n + 1) {'log2' if self.log2 else 'ln'}(d + 3) + ln(2/δ)) / 2m)"
 
 
+@documented()
 @dataclass(frozen=True)
 class NeighborsBound(Bound):
     """The expected error of k-NN, for k = 1 or k ≥ 10, over the draw of the rows.
 
-    Points lie in [0, 1]^dimensions, and η(x) = P(y = 1 | x) is `lipschitz`-Lipschitz in Euclidean
-    distance. The baseline is a multiple of the Bayes error. `rows` gives a number that suffices,
-    not one that is necessary: for that, see `curse_rows`.
+    Points lie in [0, 1]^d, and distances are Euclidean. The baseline is a multiple of the Bayes
+    error. `rows` gives a number that suffices; for one that is necessary, see `curse_rows`.
     """
 
     dimensions: int
@@ -168,10 +141,8 @@ class NeighborsBound(Bound):
     kind = "knn"
 
     def __post_init__(self) -> None:
-        whole("dimensions", self.dimensions)
-        positive("lipschitz", self.lipschitz)
-        within("bayes_error", self.bayes_error, 0, 0.5)
-        if 1 < whole("k", self.k) < 10:
+        super().__post_init__()
+        if 1 < self.k < 10:
             raise InputError(f"The knn bound needs k = 1 or k ≥ 10, got k = {self.k}.")
 
     def _epsilon(self, rows: int) -> Precise:
@@ -190,10 +161,12 @@ class NeighborsBound(Bound):
         factor = "twice" if self.k == 1 else "(1 + sqrt(8/k)) times"
         return f"the expected error of {self.k}-NN is at most {factor} the Bayes error"
 
+    @property
     def _formula(self) -> str:
         return f"{'4c sqrt(d)' if self.k == 1 else '(6c sqrt(d) + k)'} m^(−1/(d+1))"
 
 
+@documented("int", "The rows, rounded down.")
 def curse_rows(dimensions: int, lipschitz: int) -> int:
     """Up to this many rows, (c + 1)^d / 2, no learner is safe from an expected error of 1/4.
 
@@ -201,6 +174,6 @@ def curse_rows(dimensions: int, lipschitz: int) -> int:
     a whole number. `problems.grid` builds such problems.
     """
     dimensions, side = whole("dimensions", dimensions), whole("lipschitz", lipschitz) + 1
-    if dimensions > 4000 / math.log10(side):
+    if dimensions > 4000 / math.log10(side):  # Python prints at most 4,300 digits.
         raise InputError("The answer would have over 4,000 digits, the limit.")
     return int(side**dimensions // 2)

@@ -14,43 +14,45 @@ from occamfit.core.binomial import binomial_bound, log_tail
 from occamfit.tables.table import InputError
 from occamfit.theory.bounds.base import Precise, SampleBound, mp, precise
 from occamfit.theory.bounds.textbook import log_sauer
-from occamfit.theory.checks import not_negative, whole
+from occamfit.theory.parameters import documented
 
-_MOST_ROWS = 10**10
 # An exact inverse over whole counts of errors takes time in proportion to training error / ε.
 _MOST_ERROR_PER_EPSILON = 100
 # Ghost rows for each real one: the rule of thumb of Leboeuf, LeBlanc and Marchand.
 _GHOSTS = 4
 
 
+class _TailBound(SampleBound):
+    """The largest true error at which the sample still has probability exp(−nats)."""
+
+    _most_rows = 10**10  # Tails are summed in floats, over about sqrt(m) terms.
+
+    @abstractmethod
+    def _nats(self, rows: int) -> float: ...
+
+
 @dataclass(frozen=True)
-class _LengthBound(SampleBound):
+class _LengthBound(_TailBound):
     bits: float = 0.0
 
     _subject = "every hypothesis of this length"
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        not_negative("bits", self.bits)
 
     def _nats(self, rows: int) -> float:
         return self.bits * math.log(2) - math.log(self.delta)
 
 
-class _CountedBound(SampleBound):
+class _CountedBound(_TailBound):
     """A bound on a whole count of errors: training error × rows, rounded up.
 
     Each new error makes ε jump, so more rows than `rows(epsilon)` may just miss `epsilon`.
     """
 
-    _most_rows = _MOST_ROWS
-
     def rows(self, epsilon: float) -> int:
         """The fewest rows at which ε is at most `epsilon`."""
         if 0 < epsilon < self.training_error / _MOST_ERROR_PER_EPSILON:
             raise InputError(
-                f"The {self.kind} bound is inverted only for epsilon of at least training_error / "
-                f"{_MOST_ERROR_PER_EPSILON:,}. The kl bound has no such limit."
+                f"The {self.kind} bound is inverted only for an ε of at least the training error / "
+                f"{_MOST_ERROR_PER_EPSILON}. The kl bound has no such limit."
             )
         return super().rows(epsilon)
 
@@ -65,9 +67,6 @@ class _CountedBound(SampleBound):
         rate = self.training_error + epsilon
         return rate >= 1 or self._least_log_tail(first, last, rate) <= -self._nats(first)
 
-    @abstractmethod
-    def _nats(self, rows: int) -> float: ...
-
     def _counted(self, rows: int) -> int:
         return rows
 
@@ -80,6 +79,7 @@ class _CountedBound(SampleBound):
         return log_tail(errors, counted, rate) if errors < counted else 0.0
 
 
+@documented()
 @dataclass(frozen=True)
 class BinomialBound(_LengthBound, _CountedBound):
     """The exact binomial tail, for a hypothesis of weight 2^−bits in a code fixed in advance.
@@ -88,15 +88,16 @@ class BinomialBound(_LengthBound, _CountedBound):
     """
 
     kind = "binomial"
-
-    def _formula(self) -> str:
-        return "p − k/m, for the largest p with P(Binomial(m, p) ≤ k) ≥ δ 2^−bits"
+    _formula = "p − k/m, for the largest p with P(Binomial(m, p) ≤ k) ≥ δ 2^−bits"
 
 
+@documented()
 @dataclass(frozen=True)
 class CompressionBound(_CountedBound):
-    """For a hypothesis that a fixed procedure rebuilds from `kept` of the rows, in no given order,
-    and a message of `bits` bits in a prefix-free code. It needs more rows than are kept."""
+    """For a hypothesis that a fixed procedure rebuilds from some of the rows and a message.
+
+    The rows come in no given order, and there must be more rows than are kept.
+    """
 
     kept: int
     _: KW_ONLY
@@ -104,11 +105,7 @@ class CompressionBound(_CountedBound):
 
     kind = "compression"
     _subject = "every hypothesis rebuilt from this many of them"
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        whole("kept", self.kept, least=0)
-        not_negative("bits", self.bits)
+    _formula = "p − k/m, for the largest p with P(Binomial(m − r, p) ≤ k) ≥ δ 2^−bits / (m C(m, r))"
 
     def _nats(self, rows: int) -> float:
         subsets = _log_choose(rows, self.kept) + _log_choose_slack(rows)
@@ -120,22 +117,19 @@ class CompressionBound(_CountedBound):
     def _least_rows(self) -> int:
         return int(self.kept) + 1
 
-    def _formula(self) -> str:
-        return "p − k/m, for the largest p with P(Binomial(m − r, p) ≤ k) ≥ δ 2^−bits / (m C(m, r))"
 
-
+@documented()
 @dataclass(frozen=True)
 class HypergeometricBound(_CountedBound):
-    """The VC bound with modern constants, by hypergeometric tail inversion (Leboeuf, LeBlanc and
-    Marchand). One-sided, for a fixed class of VC dimension at most `vc_dim`, and m ≥ `vc_dim`."""
+    """A one-sided `VCBound` by hypergeometric tail inversion (Leboeuf, LeBlanc and Marchand)."""
 
     vc_dim: int
 
     kind = "hypergeometric"
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        whole("vc_dim", self.vc_dim, least=0)
+    _formula = (
+        "max(1, K − 1 − k) / 4m − k/m, for the least K with "
+        "P(Hypergeometric(5m, K, m) ≤ k) ≤ δ / (4 (5em/v)^v)"
+    )
 
     def _nats(self, rows: int) -> float:
         pooled = rows * (1 + _GHOSTS)
@@ -145,31 +139,20 @@ class HypergeometricBound(_CountedBound):
     def _true_error(self, errors: int, rows: int) -> float:
         ghosts, nats = rows * _GHOSTS, self._nats(rows)
         too_many = bisect_left(
-            range(ghosts + 1), True, key=lambda wrong: _log_split_tail(errors, rows, wrong) <= -nats
+            range(ghosts + 1), True, key=lambda wrong: _log_ghost_tail(errors, rows, wrong) <= -nats
         )
         return min(1.0, math.nextafter(max(1, too_many - 1) / ghosts, 1))
 
     def _least_log_tail(self, first: int, last: int, rate: float) -> float:
         """The tail is least with the fewest errors, the most ghost errors and the fewest rows."""
-        return _log_split_tail(self._errors(first), first, int(rate * last * _GHOSTS) + 1)
+        return _log_ghost_tail(self._errors(first), first, int(rate * last * _GHOSTS) + 1)
 
     def _least_rows(self) -> int:
         return max(1, int(self.vc_dim))
 
-    def _formula(self) -> str:
-        return (
-            "max(1, K − 1 − k) / 4m − k/m, for the least K with "
-            "P(Hypergeometric(5m, K, m) ≤ k) ≤ δ / (4 (5em/v)^v)"
-        )
 
-
-class _RelativeEntropyBound(SampleBound):
+class _RelativeEntropyBound(_TailBound):
     """The largest ε with kl(q ‖ q + ε) ≤ nats / m, where q is the training error."""
-
-    _most_rows = _MOST_ROWS
-
-    @abstractmethod
-    def _nats(self, rows: int) -> float: ...
 
     def _epsilon(self, rows: int) -> Precise:
         budget, low, high = self._nats(rows) / rows, 0.0, 1 - self.training_error
@@ -179,41 +162,35 @@ class _RelativeEntropyBound(SampleBound):
                 low = middle
             else:
                 high = middle
+        # Outward, by far more than the bisection's tolerance and the rounding in kl.
         return min(mp.mpf(high) * (1 + 1e-10), 1 - self._baseline())
 
 
+@documented()
 @dataclass(frozen=True)
 class KLBound(_LengthBound, _RelativeEntropyBound):
     """Chernoff's relaxation of `BinomialBound`: a little looser, and smooth in the rows."""
 
     kind = "kl"
-
-    def _formula(self) -> str:
-        return "p − q, for the largest p with kl(q ‖ p) ≤ (bits ln 2 + ln(1/δ)) / m"
+    _formula = "p − q, for the largest p with kl(q ‖ p) ≤ (bits ln 2 + ln(1/δ)) / m"
 
 
+@documented()
 @dataclass(frozen=True)
 class PACBayesBound(_RelativeEntropyBound):
     """PAC-Bayes-kl, for a classifier that draws its hypothesis afresh from a posterior.
 
-    `divergence` is KL(posterior ‖ prior) in nats, for a prior fixed in advance. Both errors are
-    means over the posterior; those of its majority vote are not covered.
+    The prior is fixed in advance. Both errors are means over the posterior, not those of its vote.
     """
 
     divergence: float
 
     kind = "pac-bayes"
     _subject = "a random draw from any posterior this close to the prior"
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        not_negative("divergence", self.divergence)
+    _formula = "p − q, for the largest p with kl(q ‖ p) ≤ (KL + ln(2 sqrt(m) / δ)) / m"
 
     def _nats(self, rows: int) -> float:
         return self.divergence + math.log(2 * math.sqrt(rows)) - math.log(self.delta)
-
-    def _formula(self) -> str:
-        return "p − q, for the largest p with kl(q ‖ p) ≤ (KL + ln(2 sqrt(m) / δ)) / m"
 
 
 def _kl_of_gap(rate: float, gap: float) -> float:
@@ -231,7 +208,7 @@ def _log_choose_slack(total: int) -> float:
     return 1e-14 * (math.lgamma(total + 1) + 100)
 
 
-def _log_split_tail(errors: int, rows: int, ghost_errors: int) -> float:
+def _log_ghost_tail(errors: int, rows: int, ghost_errors: int) -> float:
     """ln P(at most `errors` fall on real rows) when all the errors are dealt out at random.
 
     Never too small beyond rounding. Past the mode, where the tail is of no use, it is 0.
@@ -239,14 +216,12 @@ def _log_split_tail(errors: int, rows: int, ghost_errors: int) -> float:
     ghosts, wrong = rows * _GHOSTS, errors + ghost_errors
     if ghost_errors > ghosts:
         return -math.inf
-    mass = (
-        _log_choose(rows, errors)
-        + _log_choose(ghosts, ghost_errors)
-        - _log_choose(rows + ghosts, wrong)
-    )
+    ways = _log_choose(rows, errors) + _log_choose(ghosts, ghost_errors)
+    mass = ways - _log_choose(rows + ghosts, wrong)
     possible = min(errors, ghosts - ghost_errors)
     if possible == 0:
         return mass
+    # Nine standard deviations leave almost nothing out. Any number would give a valid bound.
     moved = np.arange(min(possible, 32 + int(9 * math.sqrt(errors))), dtype=np.float64)
     ratios = (errors - moved) / (rows - errors + moved + 1)
     ratios *= (ghosts - ghost_errors - moved) / (ghost_errors + moved + 1)

@@ -2,27 +2,27 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from occamfit.tables.table import InputError
-from occamfit.theory.checks import Labels, Points, as_labels, as_points, as_sample, whole
+from occamfit.theory.parameters import Parameter, documented, whole
+from occamfit.theory.samples import (
+    Hypothesis,
+    Labels,
+    Points,
+    as_points,
+    as_sample,
+    count_errors,
+    predict,
+)
 
-Hypothesis: TypeAlias = Callable[[Points], ArrayLike]
 Labelling: TypeAlias = tuple[int, ...]
 
-MOST_LABELLINGS = 2**12
-
-
-def predict(hypothesis: Hypothesis, points: Points) -> Labels:
-    return as_labels(hypothesis(points), len(points), "A hypothesis's answers")
-
-
-def count_errors(hypothesis: Hypothesis, points: Points, labels: Labels) -> int:
-    return int(np.count_nonzero(predict(hypothesis, points) != labels))
+MOST_LABELLINGS = 2**12  # All those of the most points that `shatter` takes.
 
 
 def binomial_sum(total: int, most: int) -> int:
@@ -43,16 +43,20 @@ def cut_between(low: float, high: float) -> float:
 class HypothesisClass(ABC):
     """A set of hypotheses: functions from an array of points, one to a row, to their labels.
 
-    To add a class, subclass this and write `erm`. Set `vc_dim` or `size` to get bounds for it,
-    and `dimensions` to search it for shattered sets.
+    To add a class, subclass this and write `erm`.
+
+    Attributes
+    ----------
+    dimensions : int or None
+        The coordinates of a point. Set it to search for shattered sets.
+    vc_dim, size : int or None
+        The VC dimension, perhaps `math.inf`, and at least the number of hypotheses. Set either
+        to get bounds.
     """
 
     dimensions: int | None = None
-    """The coordinates of a point, if the class fixes them."""
     vc_dim: float | None = None
-    """The VC dimension: an integer, `math.inf`, or None if it is not known."""
     size: int | None = None
-    """For a finite class, the number of hypotheses or an upper bound on it."""
 
     @abstractmethod
     def erm(self, points: Points, labels: Labels) -> Hypothesis:
@@ -83,9 +87,7 @@ class HypothesisClass(ABC):
             witnesses = {key: self.realize(points[:length], np.array(key) == 1) for key in tried}
             found = {key: witness for key, witness in witnesses.items() if witness is not None}
             if len(found) > MOST_LABELLINGS:
-                raise InputError(
-                    f"These points have over {MOST_LABELLINGS:,} labellings, the limit."
-                )
+                raise InputError(f"There are over {MOST_LABELLINGS:,} labellings, the limit.")
             tried = [(*key, last) for key in found for last in (0, 1)]
         return found
 
@@ -99,6 +101,16 @@ class HypothesisClass(ABC):
         return type(self).__name__
 
 
+class EuclideanClass(HypothesisClass):
+    """A class that its number of dimensions describes in full."""
+
+    dimensions: int
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.dimensions})"
+
+
+@documented(hypotheses=Parameter("iterable of callable", "Each from points to their labels."))
 class FiniteClass(HypothesisClass):
     """The given hypotheses. `vc_dimension` computes its VC dimension on a finite domain."""
 
@@ -124,7 +136,8 @@ class FiniteClass(HypothesisClass):
         return f"FiniteClass(of {self.size:,})"
 
 
-def refuse_beyond(work: float, limit: float, name: str) -> None:
+def check_work(work: float, limit: float, name: str) -> None:
+    """Refuse an ERM that would take too long, before it starts."""
     if work > limit:
         raise InputError(
             f"Exact ERM for {name} takes about 10^{math.log10(work):.0f} steps here, over the "

@@ -8,31 +8,23 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from occamfit.tables.table import InputError
-from occamfit.theory.checks import Labels, Points, as_points, as_sample, whole
+from occamfit.theory.classes import exact_algebra as exact
 from occamfit.theory.classes.base import (
     MOST_LABELLINGS,
-    Hypothesis,
-    HypothesisClass,
+    EuclideanClass,
     Labelling,
     binomial_sum,
-    refuse_beyond,
+    check_work,
 )
-from occamfit.theory.classes.exact import (
-    Integers,
-    as_integers,
-    as_written,
-    independent_columns,
-    maximise,
-    sides,
-)
+from occamfit.theory.classes.exact_algebra import BigInts
+from occamfit.theory.parameters import documented, whole
+from occamfit.theory.samples import Hypothesis, Labels, Points, as_points, as_sample
 
-_MOST_STEPS = 20_000_000
-# Trying a hyperplane has a fixed cost of about this many rows.
-_ROWS_OF_OVERHEAD = 50
-_MOST_COORDINATES = 1_000_000
+# Limits on ERM and on listing labellings. Trying a hyperplane has a fixed cost of some rows.
+_MOST_STEPS, _MOST_COORDINATES, _ROWS_OF_OVERHEAD = 20_000_000, 1_000_000, 50
 # Up to here the linear program is quick, and its witness is the better one to look at.
 _FEW_DIMENSIONS = 3
-_FIRST_ROWS = 12
+_FIRST_ROWS = 12  # So that `shatter` needs one linear program for each labelling.
 
 
 @dataclass(frozen=True)
@@ -47,9 +39,10 @@ class Halfspace:
         weights, offset = np.array(self.weights, dtype=np.float64), float(self.offset)
         scores = array @ weights + offset
         positive: Labels = scores > 0
+        # Floats decide, except within their rounding error of the boundary.
         doubt = 1e-12 * (np.abs(array) @ np.abs(weights) + abs(offset))
         for row in np.flatnonzero(np.abs(scores) <= doubt):
-            terms = zip(self.weights, map(as_written, array[row].tolist()), strict=True)
+            terms = zip(self.weights, map(exact.as_written, array[row].tolist()), strict=True)
             positive[row] = sum(weight * value for weight, value in terms) + self.offset > 0
         return positive
 
@@ -63,10 +56,9 @@ class Halfspace:
         return f"{left.replace(' -1 * ', ' -').strip()} > {-self.offset * factor}"
 
 
-class Halfspaces(HypothesisClass):
+@documented()
+class Halfspaces(EuclideanClass):
     """All halfspaces w · x + b > 0 in d dimensions. The VC dimension is d + 1."""
-
-    dimensions: int
 
     def __init__(self, dimensions: int) -> None:
         self.dimensions = whole("dimensions", dimensions)
@@ -80,24 +72,23 @@ class Halfspaces(HypothesisClass):
         points, labels = as_sample(points, labels, self.dimensions)
         if labels.all() or not labels.any():
             return Halfspace((Fraction(0),) * self.dimensions, Fraction(1 if labels[0] else -1))
-        integers, factor = as_integers(points)
+        integers, factor = exact.as_integers(points)
         if self.dimensions > _FEW_DIMENSIONS:
             guess = _least_squares_direction(points, labels)
-            if found := _plainest_separator(guess, integers, labels, factor):
+            if found := _rounded_separator(guess, integers, labels, factor):
                 return found
-        return _plainest_separator(_widest_direction(integers, labels), integers, labels, factor)
+        return _rounded_separator(_max_margin_direction(integers, labels), integers, labels, factor)
 
     def labellings(self, points: ArrayLike) -> dict[Labelling, Hypothesis]:
         array = as_points(points, self.dimensions)
         if min(self.growth(len(array)), MOST_LABELLINGS) * array.size > _MOST_COORDINATES:
             raise InputError(
-                f"For halfspaces, labellings × points × dimensions is limited to "
-                f"{_MOST_COORDINATES:,}. Use fewer points or dimensions."
+                f"Labellings × points × dimensions is limited to {_MOST_COORDINATES:,}. Use fewer."
             )
         # Swapping the labels negates the witness, so only half need a linear program.
         found = self._labellings_from((0,), array)
         return found | {
-            tuple(1 - label for label in labelling): _opposite(witness)
+            tuple(1 - label for label in labelling): _complement(witness)
             for labelling, witness in found.items()
         }
 
@@ -109,23 +100,16 @@ class Halfspaces(HypothesisClass):
         quick_to_separate = self.dimensions <= 10 and points.size <= 50_000
         if (steps <= _MOST_STEPS or quick_to_separate) and (found := self.realize(points, labels)):
             return found
-        refuse_beyond(steps, _MOST_STEPS, "halfspaces")
-        right = _most_rows_on_one_side(_signed(points, labels))
+        check_work(steps, _MOST_STEPS, "halfspaces")
+        # A row z is signed so that (w, b) · z > 0 just when the halfspace is right about it.
+        rows = np.column_stack([exact.as_integers(points)[0], np.ones(len(points), dtype=object)])
+        right = _most_rows_on_one_side(np.where(labels[:, None], rows, -rows))
         best = self.realize(points[right], labels[right])
         assert best is not None
         return best
 
-    def __repr__(self) -> str:
-        return f"Halfspaces({self.dimensions})"
 
-
-def _signed(points: Points, labels: Labels) -> Integers:
-    """Rows z with (w, b) · z > 0 just when the halfspace is strictly right about that row."""
-    vectors = np.column_stack([as_integers(points)[0], np.ones(len(points), dtype=object)])
-    return np.where(labels[:, None], vectors, -vectors)
-
-
-def _opposite(witness: Hypothesis) -> Halfspace:
+def _complement(witness: Hypothesis) -> Halfspace:
     assert isinstance(witness, Halfspace)
     return Halfspace(tuple(-weight for weight in witness.weights), -witness.offset)
 
@@ -136,7 +120,7 @@ def _least_squares_direction(points: Points, labels: Labels) -> list[Fraction]:
     return [Fraction(weight) for weight in weights / (np.abs(weights).max() or 1)]
 
 
-def _widest_direction(points: Integers, labels: Labels) -> list[Fraction]:
+def _max_margin_direction(points: BigInts, labels: Labels) -> list[Fraction]:
     """The w, no larger than 1 in any coordinate, that opens the widest gap between the labels.
 
     Few rows matter, so it solves for some and adds the worst of the rest until none is worse.
@@ -144,7 +128,7 @@ def _widest_direction(points: Integers, labels: Labels) -> list[Fraction]:
     chosen = np.arange(len(points)) < _FIRST_ROWS
     chosen[[labels.argmin(), labels.argmax()]] = True
     while True:
-        direction = _solve(points[chosen], labels[chosen])
+        direction = _margin_program(points[chosen], labels[chosen])
         scores, _ = _scores(direction, points)
         low, high = scores[chosen & ~labels].max(), scores[chosen & labels].min()
         beyond = np.where(labels, high - scores, scores - low)
@@ -153,15 +137,15 @@ def _widest_direction(points: Integers, labels: Labels) -> list[Fraction]:
         chosen[beyond.argmax()] = True
 
 
-def _scores(weights: list[Fraction], points: Integers) -> tuple[Integers, int]:
+def _scores(weights: list[Fraction], points: BigInts) -> tuple[BigInts, int]:
     """points @ weights, as numerators over one denominator."""
     common = math.lcm(*(weight.denominator for weight in weights))
     return points @ np.array([int(weight * common) for weight in weights], dtype=object), common
 
 
-def _solve(points: Integers, labels: Labels) -> list[Fraction]:
+def _margin_program(points: BigInts, labels: Labels) -> list[Fraction]:
     shifted = points - points[0]
-    used = independent_columns(shifted)
+    used = exact.independent_columns(shifted)
     rows, width = len(points), len(used)
     signed = np.column_stack([shifted[:, used], np.ones(rows, dtype=object)])
     signed[~labels] *= -1
@@ -171,13 +155,13 @@ def _solve(points: Integers, labels: Labels) -> list[Fraction]:
     small = np.column_stack([unit, unit, np.zeros(width, dtype=object)])
     gains = np.array([0] * (2 * width + 2) + [1], dtype=object)
     limits = np.array([0] * rows + [1] * width, dtype=object)
-    solution = maximise(gains, np.vstack([apart, small]), limits)
+    solution = exact.maximise(gains, np.vstack([apart, small]), limits)
     weights = {axis: solution[at] - solution[width + 1 + at] for at, axis in enumerate(used)}
     return [weights.get(axis, Fraction(0)) for axis in range(points.shape[1])]
 
 
-def _plainest_separator(
-    direction: list[Fraction], points: Integers, labels: Labels, factor: int
+def _rounded_separator(
+    direction: list[Fraction], points: BigInts, labels: Labels, factor: int
 ) -> Halfspace | None:
     """Round the direction and offset to as few digits as keep most of the gap, if there is one."""
 
@@ -199,17 +183,17 @@ def _plainest_separator(
         digits += 1
 
 
-def _most_rows_on_one_side(vectors: Integers) -> Labels:
+def _most_rows_on_one_side(vectors: BigInts) -> Labels:
     """A largest set of rows that some w makes all positive.
 
     Any w can be turned until its hyperplane passes through rows that span it, and no row changes
     side on the way. So try each such hyperplane, and settle the rows on it one dimension lower.
     """
-    vectors = vectors[:, independent_columns(vectors)]
+    vectors = vectors[:, exact.independent_columns(vectors)]
     if len(vectors) == vectors.shape[1]:
         return np.ones(len(vectors), dtype=np.bool_)
     best, most, seen = np.zeros(len(vectors), dtype=np.bool_), 0, set()
-    for scores in sides(vectors):
+    for scores in exact.hyperplane_sides(vectors):
         above, on = scores > 0, scores == 0
         right = max(above, ~above & ~on, key=np.count_nonzero)
         if np.count_nonzero(right | on) > most and on.tobytes() not in seen:

@@ -5,10 +5,12 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from occamfit.theory.checks import Labels, as_points, as_sample, whole
-from occamfit.theory.classes.base import HypothesisClass
+from occamfit.theory.classes.base import EuclideanClass
+from occamfit.theory.parameters import documented, whole
+from occamfit.theory.samples import Labels, as_points, as_sample
 
 
+@documented()
 class NeighborVote:
     """The k-NN hypothesis: the majority of the k nearest rows in Euclidean distance.
 
@@ -31,7 +33,8 @@ class NeighborVote:
         return f"{self.k}-NN on {len(self.points):,} points"
 
 
-class NearestNeighbors(HypothesisClass):
+@documented()
+class NearestNeighbors(EuclideanClass):
     """1-NN on any labelled points. It shatters all distinct points: infinite VC dimension."""
 
     vc_dim = math.inf
@@ -43,6 +46,3 @@ class NearestNeighbors(HypothesisClass):
         points, labels = as_sample(points, labels, self.dimensions)
         distinct, which = np.unique(points, axis=0, return_inverse=True)
         return NeighborVote(distinct, np.bincount(which.ravel(), 2 * labels - 1) > 0)
-
-    def __repr__(self) -> str:
-        return f"NearestNeighbors({self.dimensions})"

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from occamfit.theory.checks import Labels, as_points, as_sample, whole
-from occamfit.theory.classes.base import HypothesisClass, binomial_sum, cut_between, refuse_beyond
+from occamfit.theory.classes.base import HypothesisClass, binomial_sum, check_work, cut_between
+from occamfit.theory.parameters import documented, whole
+from occamfit.theory.samples import Labels, as_points, as_sample
 
-_MOST_STEPS = 20_000_000
+_MOST_STEPS = 20_000_000  # Each step keeps two floats, so this is 320 MB.
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Polynomial:
         return f"{product} {'>' if self.starts_positive else '<'} 0"
 
 
+@documented()
 class Polynomials(HypothesisClass):
     """p(x) > 0 for p of at most this degree in one variable. The VC dimension is degree + 1."""
 
@@ -46,7 +48,7 @@ class Polynomials(HypothesisClass):
         points, labels = as_sample(points, labels, 1)
         levels, level = np.unique(points[:, 0], return_inverse=True)
         most_flips = min(self.degree, len(levels) - 1)
-        refuse_beyond(most_flips * len(levels), _MOST_STEPS, "polynomials")
+        check_work(most_flips * len(levels), _MOST_STEPS, "polynomials")
         # wrong[label, i] counts the errors of answering `label` on the levels up to i.
         wrong = np.cumsum([np.bincount(level, labels), np.bincount(level, ~labels)], axis=1)
         # fewest[f][label, i] is the least such count with at most f flips, ending in `label`.

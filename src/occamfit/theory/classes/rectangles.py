@@ -4,14 +4,15 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from occamfit.theory.checks import Labels, Points, as_points, as_sample, whole
-from occamfit.theory.classes.base import HypothesisClass, refuse_beyond
+from occamfit.arrays import Integers
+from occamfit.theory.classes.base import EuclideanClass, check_work
+from occamfit.theory.parameters import documented, whole
+from occamfit.theory.samples import Labels, Points, as_points, as_sample
 
-_MOST_STEPS = 1_000_000_000
-# Trying a slab has a fixed cost of about this many cells.
-_CELLS_OF_OVERHEAD = 5000
+# The limit on ERM. Trying a slab has a fixed cost of some cells.
+_MOST_STEPS, _CELLS_OF_OVERHEAD = 1_000_000_000, 5000
 
 
 @dataclass(frozen=True)
@@ -32,10 +33,9 @@ class Rectangle:
         return " and ".join(f"{low} <= x{axis} <= {high}" for axis, (low, high) in ends)
 
 
-class Rectangles(HypothesisClass):
+@documented()
+class Rectangles(EuclideanClass):
     """Axis-parallel boxes in d dimensions, or intervals when d = 1. The VC dimension is 2d."""
-
-    dimensions: int
 
     def __init__(self, dimensions: int) -> None:
         self.dimensions = whole("dimensions", dimensions)
@@ -43,41 +43,32 @@ class Rectangles(HypothesisClass):
 
     def realize(self, points: ArrayLike, labels: ArrayLike) -> Rectangle | None:
         points, labels = as_sample(points, labels, self.dimensions)
-        box = _around(points[labels])
+        box = _bounding_box(points[labels])
         return box if (box(points) == labels).all() else None
 
     def erm(self, points: ArrayLike, labels: ArrayLike) -> Rectangle:
         points, labels = as_sample(points, labels, self.dimensions)
-        perfect = self.realize(points, labels)
-        if perfect is not None:
+        if perfect := self.realize(points, labels):
             return perfect
         # An interval is a rectangle in a plane that has no width.
         wide = points if self.dimensions > 1 else np.column_stack([np.zeros(len(points)), points])
         edges = [len(np.unique(column)) for column in wide[labels].T[:-1]]
         cells = math.prod(len(np.unique(column)) for column in wide.T[-2:])
         slabs = math.prod(math.comb(count + 1, 2) for count in edges[:-1]) * edges[-1]
-        refuse_beyond(slabs * (cells + _CELLS_OF_OVERHEAD), _MOST_STEPS, "rectangles")
-        _, inside = _heaviest_box(wide, np.where(labels, 1, -1), 0, to_beat=0)
-        return _around(inside[:, -self.dimensions :])
-
-    def __repr__(self) -> str:
-        return f"Rectangles({self.dimensions})"
+        check_work(slabs * (cells + _CELLS_OF_OVERHEAD), _MOST_STEPS, "rectangles")
+        _, inside = _max_sum_box(wide, np.where(labels, 1, -1), 0, to_beat=0)
+        return _bounding_box(inside[:, -self.dimensions :])
 
 
-def _around(points: Points) -> Rectangle:
+def _bounding_box(points: Points) -> Rectangle:
     low, high = points.min(axis=0, initial=math.inf), points.max(axis=0, initial=-math.inf)
     return Rectangle(tuple(low.tolist()), tuple(high.tolist()))
 
 
-def _heaviest_box(
-    points: Points, votes: NDArray[np.int_], axis: int, to_beat: int
-) -> tuple[int, Points]:
-    """The box with the greatest sum of votes, as that sum and its points.
-
-    Any box may come back if none beats `to_beat`.
-    """
+def _max_sum_box(points: Points, votes: Integers, axis: int, to_beat: int) -> tuple[int, Points]:
+    """The greatest sum of votes in a box, and its points. Any box, if none beats `to_beat`."""
     if axis == points.shape[1] - 2:
-        return _heaviest_in_plane(points, votes)
+        return _max_sum_rectangle(points, votes)
     values, inside = points[:, axis], points[:0]
     # A best box can shrink until each face touches a positive point.
     edges = np.unique(values[votes > 0])
@@ -86,13 +77,13 @@ def _heaviest_box(
             slab = (values >= low) & (values <= high)
             if np.count_nonzero(votes[slab] > 0) <= to_beat:
                 break
-            weight, found = _heaviest_box(points[slab], votes[slab], axis + 1, to_beat)
+            weight, found = _max_sum_box(points[slab], votes[slab], axis + 1, to_beat)
             if weight > to_beat:
                 to_beat, inside = weight, found
     return to_beat, inside
 
 
-def _heaviest_in_plane(points: Points, votes: NDArray[np.int_]) -> tuple[int, Points]:
+def _max_sum_rectangle(points: Points, votes: Integers) -> tuple[int, Points]:
     """The same for the last two coordinates: from each first row, every last row at once."""
     row, column = (np.unique_inverse(values).inverse_indices for values in points.T[-2:])
     sums = np.zeros((row.max() + 2, column.max() + 2), dtype=np.int64)

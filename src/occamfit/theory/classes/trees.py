@@ -2,23 +2,25 @@
 
 import math
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, product
 from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from occamfit.tables.table import InputError
-from occamfit.theory.checks import Labels, Points, as_points, as_sample, whole
-from occamfit.theory.classes.base import HypothesisClass, cut_between, refuse_beyond
+from occamfit.theory.classes.base import EuclideanClass, HypothesisClass, check_work, cut_between
+from occamfit.theory.parameters import documented, whole
+from occamfit.theory.samples import Labels, Points, as_points, as_sample
 
 # Trees here are nested, and Python's own stack sets how deep they can go.
 MOST_FEATURES = 100
-_MOST_STEPS = 1_000_000_000
-_MOST_CELLS = 50_000_000
+# Limits on the time and the memory of ERM over subcubes.
+_MOST_STEPS, _MOST_CELLS = 1_000_000_000, 50_000_000
 _EITHER = 2
 
 
+@documented()
 @dataclass(frozen=True)
 class Leaf:
     """A tree that gives every point one label."""
@@ -32,6 +34,7 @@ class Leaf:
         return str(bool(self.label))
 
 
+@documented()
 @dataclass(frozen=True)
 class Split:
     """A tree that follows `high` where x[feature] > threshold, and `low` elsewhere."""
@@ -78,13 +81,12 @@ def _majority(labels: Labels) -> Leaf:
     return Leaf(bool(2 * labels.sum() > len(labels)))
 
 
-class Stumps(HypothesisClass):
+@documented()
+class Stumps(EuclideanClass):
     """One threshold on one of d real features, with any label on each side.
 
     The VC dimension is the largest v with C(v, ⌊v/2⌋) ≤ 2d (Leboeuf, LeBlanc and Marchand, 2020).
     """
-
-    dimensions: int
 
     def __init__(self, dimensions: int) -> None:
         self.dimensions = whole("dimensions", dimensions)
@@ -114,10 +116,8 @@ class Stumps(HypothesisClass):
         threshold = cut_between(values[gap, feature], values[gap + 1, feature])
         return Split(feature, Leaf(not above), Leaf(above), threshold)
 
-    def __repr__(self) -> str:
-        return f"Stumps({self.dimensions})"
 
-
+@documented()
 class TreeLabellings(HypothesisClass):
     """Every labelling of the leaves of one tree whose splits were fixed in advance.
 
@@ -156,14 +156,12 @@ def _relabelled(tree: Tree, points: Points, labels: Labels) -> Tree:
     if isinstance(tree, Leaf):
         return _majority(labels)
     high = tree.goes_high(points)
-    return Split(
-        tree.feature,
-        _relabelled(tree.low, points[~high], labels[~high]),
-        _relabelled(tree.high, points[high], labels[high]),
-        tree.threshold,
-    )
+    sides = (tree.low, ~high), (tree.high, high)
+    below, above = (_relabelled(side, points[rows], labels[rows]) for side, rows in sides)
+    return Split(tree.feature, below, above, tree.threshold)
 
 
+@documented()
 class BinaryTrees(HypothesisClass):
     """Trees on d features that are 0 or 1. They give every function, so the VC dimension is 2^d.
 
@@ -177,6 +175,7 @@ class BinaryTrees(HypothesisClass):
         self.max_leaves = max_leaves
         if max_leaves is None:
             self.vc_dim = 2**self.dimensions
+            # Beyond this the count has thousands of digits, and the VC dimension serves.
             self.size = 2**2**self.dimensions if self.dimensions <= 12 else None
         else:
             self.max_leaves = whole("max_leaves", max_leaves, most=256)
@@ -192,9 +191,9 @@ class BinaryTrees(HypothesisClass):
         if self.max_leaves is None:
             return _grown_until_pure(points, labels)
         leaves, cubes = min(self.max_leaves, 2**self.dimensions), 3**self.dimensions
-        refuse_beyond(cubes * leaves, _MOST_CELLS, "trees")
-        refuse_beyond(cubes * self.dimensions * leaves**2 // 6, _MOST_STEPS, "trees")
-        return _SubcubeErrors(points, labels, leaves).tree((_EITHER,) * self.dimensions, leaves)
+        check_work(cubes * leaves, _MOST_CELLS, "trees")
+        check_work(cubes * self.dimensions * leaves**2 // 6, _MOST_STEPS, "trees")
+        return _optimal_tree(points, labels, leaves)
 
     def draw_points(self, count: int, generator: np.random.Generator) -> Points:
         return generator.integers(2, size=(count, self.dimensions)).astype(np.float64)
@@ -213,36 +212,32 @@ def _grown_until_pure(points: Points, labels: Labels) -> Tree:
     return Split(int(varying[0]), next(sides), next(sides))
 
 
-class _SubcubeErrors:
-    """The fewest errors with 1, 2, … leaves on each subcube: every feature 0, 1 or either."""
+def _optimal_tree(points: Points, labels: Labels, leaves: int) -> Tree:
+    """By a dynamic program over subcubes, in which every feature is 0, 1 or either."""
+    dimensions = points.shape[1]
+    counts = np.zeros((2,) + (3,) * dimensions, dtype=np.int32)
+    np.add.at(counts, (labels.astype(int), *points.T.astype(int)), 1)
+    for feature in range(dimensions):
+        low, high, either = np.moveaxis(counts, feature + 1, 0)
+        either[:] = low + high
+    # fewest[n, *cube] is the fewest errors on that subcube with at most n splits.
+    fewest = np.stack([counts.min(axis=0)] * leaves)
+    for splits, feature in product(range(1, leaves), range(dimensions)):
+        low, high, either = np.moveaxis(fewest, feature + 1, 0)
+        best = (low[:splits] + high[splits - 1 :: -1]).min(axis=0)
+        either[splits] = np.minimum(either[splits], best)
+    errors = np.moveaxis(fewest, 0, -1)
 
-    def __init__(self, points: Points, labels: Labels, leaves: int) -> None:
-        dimensions = points.shape[1]
-        self.counts = np.zeros((2,) + (3,) * dimensions, dtype=np.int32)
-        np.add.at(self.counts, (labels.astype(int), *points.T.astype(int)), 1)
-        for feature in range(dimensions):
-            counts = np.moveaxis(self.counts, feature + 1, 0)
-            counts[_EITHER] = counts[0] + counts[1]
-        # fewest[n] allows n splits, which is n + 1 leaves.
-        self.fewest: NDArray[np.int32] = np.stack([self.counts.min(axis=0)] * leaves)
-        for splits in range(1, leaves):
-            for feature in range(dimensions):
-                low, high, either = np.moveaxis(self.fewest, feature + 1, 0)
-                best = (low[:splits] + high[splits - 1 :: -1]).min(axis=0)
-                either[splits] = np.minimum(either[splits], best)
-
-    def tree(self, cube: tuple[int, ...], leaves: int) -> Tree:
+    def tree(cube: tuple[int, ...], leaves: int) -> Tree:
         """A best tree on this subcube, with as few leaves as its errors allow."""
-        errors = self._errors(cube)[:leaves]
-        splits = int(errors.argmin())
-        for feature in range(len(cube)):
+        splits = int(errors[cube][:leaves].argmin())
+        for feature in range(dimensions):
             if splits and cube[feature] == _EITHER:
                 low, high = ((*cube[:feature], side, *cube[feature + 1 :]) for side in (0, 1))
-                totals = self._errors(low)[:splits] + self._errors(high)[splits - 1 :: -1]
-                if totals.min() == errors[splits]:
+                totals = errors[low][:splits] + errors[high][splits - 1 :: -1]
+                if totals.min() == errors[cube][splits]:
                     left = int(totals.argmin())
-                    return Split(feature, self.tree(low, left + 1), self.tree(high, splits - left))
-        return Leaf(bool(self.counts[1, *cube] > self.counts[0, *cube]))
+                    return Split(feature, tree(low, left + 1), tree(high, splits - left))
+        return Leaf(bool(counts[1, *cube] > counts[0, *cube]))
 
-    def _errors(self, cube: tuple[int, ...]) -> NDArray[np.int32]:
-        return np.asarray(np.moveaxis(self.fewest, 0, -1)[cube])
+    return tree((_EITHER,) * dimensions, leaves)

@@ -5,22 +5,19 @@ import math
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
+from matplotlib.collections import PolyCollection
 from numpy.typing import ArrayLike
 from scipy.spatial import Voronoi
 
 from occamfit.tables.table import InputError
-from occamfit.theory import problems
-from occamfit.theory.bounds.textbook import NeighborsBound, curse_rows
-from occamfit.theory.checks import Labels, Points, as_sample, whole
-from occamfit.theory.classes.base import count_errors
-from occamfit.theory.classes.neighbors import NeighborVote
+from occamfit.theory import NeighborsBound, NeighborVote, curse_rows, problems
 from occamfit.theory.figures import style
 from occamfit.theory.figures.style import BLUE, GREEN, GREY, INK, RED, Panels
+from occamfit.theory.parameters import documented, whole
+from occamfit.theory.samples import Seed, as_sample
 
-_REPEATS = 5
 
-
+@documented("Axes", "The one panel.")
 @style.styled
 def voronoi(
     points: ArrayLike | None = None, labels: ArrayLike | None = None, seed: int = 0
@@ -30,42 +27,59 @@ def voronoi(
         raise InputError("Give both points and labels, or neither.")
     if points is None or labels is None:
         points, labels = problems.smooth(2, noise=0.05).sample(40, seed)
-    return _draw_cells(*as_sample(points, labels, 2))
-
-
-def _draw_cells(points: Points, labels: Labels) -> Axes:
+    points, labels = as_sample(points, labels, 2)
     centre = (points.min(axis=0) + points.max(axis=0)) / 2
     reach = 0.55 * np.ptp(points, axis=0).max() or 1
-    window = (centre[0] - reach, centre[0] + reach), (centre[1] - reach, centre[1] + reach)
-    panel = style.new_panel("1-NN gives each cell its point's label", (6.6, 7.2))
-    style.shade(panel, NeighborVote(points, labels), window, side=700)
     # Four distant points close every cell, well outside the window.
-    corners = [(-9, -9), (-9, 9), (9, -9), (9, 9)]
-    cells = Voronoi(np.vstack([(points - centre) / reach, corners]))
-    edges = [
-        centre + reach * cells.vertices[ends] for ends in cells.ridge_vertices if min(ends) >= 0
-    ]
-    panel.add_collection(LineCollection(edges, colors=GREY, linewidths=1))
-    style.scatter(panel, points, labels, 55)
-    style.frame(panel, window)
-    style.legend_below(panel, 2)
+    diagram = Voronoi(np.vstack([(points - centre) / reach, [(-9, -9), (-9, 9), (9, -9), (9, 9)]]))
+    corners = centre + reach * diagram.vertices
+    cells = [corners[diagram.regions[region]] for region in diagram.point_region[: len(points)]]
+    colours = [style.REGION_COLOURS[label] for label in labels.tolist()]
+    panel: Axes = style.subplots("1-NN gives each cell its point's label", (6.6, 7.2))[0]
+    panel.add_collection(PolyCollection(cells, facecolors=colours, edgecolors=GREY))
+    style.scatter(panel, points, labels, np.array([centre - reach, centre + reach]), 55)
+    style.legend_below(panel)
     return panel
 
 
+@documented("ndarray of Axes", "Three panels of regions, then errors against k and the rows.")
 @style.styled
 def choice_of_k(rows: int = 400, seed: int = 0) -> Panels:
     """Decision regions and errors as k grows, and k-NN nearing the Bayes error as the rows do."""
     rows, generator = whole("rows", rows, least=20, most=2000), np.random.default_rng(seed)
-    problem = problems.smooth(2, noise=0.12)
+    problem, square = problems.smooth(2, noise=0.12), np.array([[0.0, 0.0], [1.0, 1.0]])
     points, labels = problem.sample(rows, generator)
     figure, named = plt.subplot_mosaic("aabbcc;dddeee", height_ratios=[1.15, 1], figsize=(12, 8.4))
     figure.suptitle("Small k follows the noise; large k blurs the Bayes boundary (dashed)")
-    panels = np.array(list(named.values()))
-    for panel, k in zip(panels, (1, math.isqrt(rows) | 1, 3 * rows // 4 | 1), strict=False):
-        _draw_regions(panel, problem, NeighborVote(points, labels, k))
-    _draw_errors_against_k(panels[3], problem, points, labels)
-    _draw_errors_against_rows(panels[4], problem, generator)
-    for panel in panels[3:]:
+    *regions, by_k, by_rows = panels = np.array(list(named.values()))
+
+    # Every k is made odd, so that no vote is tied.
+    for panel, k in zip(regions, (1, math.isqrt(rows) | 1, 3 * rows // 4 | 1), strict=True):
+        vote = NeighborVote(points, labels, k)
+        style.shade(panel, vote, square, side=120 if k > 100 else 240)  # A large vote is slow.
+        chances = style.on_mesh(problem.eta, square, 120)
+        panel.contour(*chances, levels=[0.5], colors=INK, linestyles="--", linewidths=1.4)
+        style.scatter(panel, points, labels, square, 14)
+        panel.set_title(f"k = {k}: true error {problem.true_error(vote):.3f}")
+
+    ks = np.unique(np.geomspace(1, 3 * rows // 4, 13).astype(int) | 1)
+    votes = [NeighborVote(points, labels, k) for k in ks]
+    training = [np.mean(vote(points) != labels) for vote in votes]
+    by_k.plot(ks, [problem.true_error(vote) for vote in votes], "o-", color=GREEN, label="true")
+    by_k.plot(ks, training, "s-", color=BLUE, label="training", clip_on=False)
+    by_k.set(title=f"Errors as k grows, at {rows:,} rows", xlabel="k")
+
+    sizes = np.geomspace(10, 10_000, 7).round().astype(int)
+    for name, power, colour, shape in ("k = 1", 0, RED, "s-"), ("k ≈ √m", 0.5, GREEN, "o-"):
+        # Small samples are cheap, and vary the most.
+        errors = [
+            _mean_error([problem] * (5 if m < 1000 else 1), m, int(m**power) | 1, generator)
+            for m in sizes
+        ]
+        by_rows.plot(sizes, errors, shape, color=colour, label=name)
+    by_rows.set(title="True error as the rows grow", xlabel="m, the number of rows")
+
+    for panel in by_k, by_rows:
         panel.axhline(problem.bayes_error, color=INK, linestyle="--", linewidth=1.4, label="Bayes")
         panel.set(xscale="log", ylim=(0, 0.42), ylabel="error")
         panel.xaxis.set_major_formatter("{x:,.0f}")
@@ -73,46 +87,12 @@ def choice_of_k(rows: int = 400, seed: int = 0) -> Panels:
     return panels
 
 
-def _draw_regions(panel: Axes, problem: problems.Problem, vote: NeighborVote) -> None:
-    side = 120
-    style.shade(panel, vote, side=side if vote.k > 100 else 2 * side)
-    across, up = style.mesh(style.UNIT_SQUARE, side).T
-    chances = problem.eta(np.column_stack([across, up]))
-    sheets = (values.reshape(side, side) for values in (across, up, chances))
-    panel.contour(*sheets, levels=[0.5], colors=INK, linestyles="--", linewidths=1.4)
-    style.scatter(panel, vote.points, vote.labels, 14)
-    style.frame(panel)
-    panel.set_title(f"k = {vote.k}: true error {problem.true_error(vote):.3f}")
+def _mean_error(trials: list[problems.Problem], rows: int, k: int, seed: Seed) -> float:
+    """The true error of k-NN, averaged over one sample from each problem."""
+    return float(np.mean([it.true_error(NeighborVote(*it.sample(rows, seed), k)) for it in trials]))
 
 
-def _draw_errors_against_k(
-    panel: Axes, problem: problems.Problem, points: Points, labels: Labels
-) -> None:
-    ks = np.unique(np.geomspace(1, 3 * len(points) // 4, 13).astype(int) | 1)
-    votes = [NeighborVote(points, labels, k) for k in ks]
-    training = [count_errors(vote, points, labels) / len(points) for vote in votes]
-    panel.plot(ks, [problem.true_error(vote) for vote in votes], "o-", color=GREEN, label="true")
-    panel.plot(ks, training, "s-", color=BLUE, label="training", clip_on=False)
-    panel.set(title=f"Errors as k grows, at {len(points):,} rows", xlabel="k")
-
-
-def _draw_errors_against_rows(
-    panel: Axes, problem: problems.Problem, generator: np.random.Generator
-) -> None:
-    sizes = np.geomspace(10, 10_000, 7).round().astype(int)
-    for name, power, colour, shape in ("k = 1", 0, RED, "s-"), ("k ≈ √m", 0.5, GREEN, "o-"):
-        errors = [_mean_error(problem, size, int(size**power) | 1, generator) for size in sizes]
-        panel.plot(sizes, errors, shape, color=colour, label=name)
-    panel.set(title="True error as the rows grow", xlabel="m, the number of rows")
-
-
-def _mean_error(
-    problem: problems.Problem, rows: int, k: int, generator: np.random.Generator
-) -> float:
-    samples = (problem.sample(rows, generator) for _ in range(_REPEATS if rows < 1000 else 1))
-    return float(np.mean([problem.true_error(NeighborVote(*sample, k)) for sample in samples]))
-
-
+@documented("Axes", "The one panel.")
 @style.styled
 def curse(seed: int = 0) -> Axes:
     """The rows that 1-NN was measured to need for an error of 0.1, against the dimension.
@@ -121,34 +101,23 @@ def curse(seed: int = 0) -> Axes:
     problem, and those that any learner needs on some such problem.
     """
     error, lipschitz, dimensions = 0.1, 2, range(1, 9)
-    generator = np.random.default_rng(seed)
     enough = [float(NeighborsBound(d, lipschitz).rows(error)) for d in dimensions]
-    measured = [_rows_to_reach(error, d, lipschitz, generator) for d in dimensions]
     too_few = [curse_rows(d, lipschitz) for d in dimensions]
-    panel = style.new_panel("Each new dimension multiplies the rows needed")
+    panel: Axes = style.subplots("Each new dimension multiplies the rows needed", (9, 5.4))[0]
+    generator, measured = np.random.default_rng(seed), []
+    for d, rows in zip(dimensions, too_few, strict=True):
+        # Small grids are cheap, and vary the most.
+        grids = [problems.grid(d, lipschitz, generator) for _ in range(np.clip(400 // rows, 1, 40))]
+        while _mean_error(grids, rows, 1, generator) > error:
+            rows = math.ceil(1.1 * rows)
+        measured.append(rows)
+        panel.text(d, 2.6 * rows, f"{rows:,}", color=GREEN, horizontalalignment="center")
     upper = r"enough for 1-NN on any problem: $(4c\sqrt{d}\,/\,\varepsilon)^{d+1}$"
     lower = r"too few for any learner on some problem: $(c+1)^d\,/\,2$"
     panel.plot(dimensions, enough, "^-", color=RED, label=upper)
     panel.plot(dimensions, measured, "o-", color=GREEN, label="measured for 1-NN on a random grid")
     panel.plot(dimensions, too_few, "v--", color=BLUE, label=lower)
-    for d, rows in zip(dimensions, measured, strict=True):
-        panel.text(d, 2.6 * rows, f"{rows:,}", color=GREEN, horizontalalignment="center")
     panel.set(yscale="log", xlabel="d, the dimension", ylabel=f"rows for an error of ε = {error}")
     panel.set(title=f"Noiseless problems with Lipschitz constant c = {lipschitz}")
     panel.legend(loc="upper left")
     return panel
-
-
-def _rows_to_reach(
-    error: float, dimensions: int, lipschitz: int, generator: np.random.Generator
-) -> int:
-    """The first of a rising series of sizes at which the mean true error is at most `error`."""
-    rows = max(1, curse_rows(dimensions, lipschitz))
-    # Small grids are cheap, and vary the most.
-    repeats = max(1, min(40, 400 // rows))
-    grids = [problems.grid(dimensions, lipschitz, generator) for _ in range(repeats)]
-    while True:
-        errors = [grid.true_error(NeighborVote(*grid.sample(rows, generator))) for grid in grids]
-        if np.mean(errors) <= error:
-            return rows
-        rows = math.ceil(1.1 * rows)

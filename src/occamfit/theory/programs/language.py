@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from occamfit.theory.checks import Labels, Points, as_points
+from occamfit.theory.samples import Labels, Points, as_points
 
 # Two prefix codes, one for where a truth value is due and one for where a number is.
 TRUTH_WORDS = {
@@ -27,6 +27,8 @@ TRUTH_WORDS = {
 }
 NUMBER_WORDS = {"column": "0", "constant": "10", "*": "110", "+": "1110", "-": "1111"}
 WORDS = TRUTH_WORDS | NUMBER_WORDS
+ARITHMETIC, COMPARISONS, LOGIC = ("*", "+", "-"), (">", "=="), ("and", "or", "^")
+ORDERED = ("-", ">")
 
 # The logical ones are bitwise, so that they serve rows packed into words as well.
 APPLY: dict[str, Callable[..., NDArray[Any]]] = {
@@ -53,10 +55,6 @@ class Node(NamedTuple):
     """The column's position, or the constant."""
 
 
-def column_bits(columns: int) -> int:
-    return (columns - 1).bit_length()
-
-
 def constant_word(value: int) -> str:
     """An exponential Golomb code: 4 bits for 0 to 7, 6 bits for 8 to 23, and so on."""
     digits = f"{value + 8:b}"
@@ -68,8 +66,16 @@ def encode(node: Node, columns: int) -> str:
     if node.symbol == "constant":
         return word + constant_word(node.value)
     if node.symbol in ("column", "nonzero") and columns > 1:
-        return word + f"{node.value:0{column_bits(columns)}b}"
+        return word + f"{node.value:0{(columns - 1).bit_length()}b}"
     return word + "".join(encode(operand, columns) for operand in node.operands)
+
+
+def atoms(symbol: str, bits: int, columns: int) -> range:
+    """The values that give a node without operands this length: the inverse of `encode`."""
+    spare = bits - len(encode(Node(symbol), columns))
+    if symbol == "constant" and spare > 0 and spare % 2 == 0:
+        return range((8 << spare // 2) - 8, (16 << spare // 2) - 8)
+    return range(0 if spare else {"constant": 8, "False": 1, "True": 1}.get(symbol, columns))
 
 
 def evaluate(node: Node, points: Points) -> NDArray[Any]:

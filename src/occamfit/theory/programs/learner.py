@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike
 
 from occamfit.core.binomial import binomial_bound
 from occamfit.tables.table import InputError
-from occamfit.theory.checks import as_sample, whole, within
-from occamfit.theory.classes.base import count_errors
+from occamfit.tables.text import plural
+from occamfit.theory.parameters import check, documented, whole
 from occamfit.theory.printing import rounded_up
-from occamfit.theory.programs.counting import longest_affordable
 from occamfit.theory.programs.language import WORDS, Node, Program
-from occamfit.theory.programs.search import Search
+from occamfit.theory.programs.search import Enumerator, longest_affordable
+from occamfit.theory.samples import as_sample, count_errors
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,7 @@ class ProgramFit:
         )
 
 
+@documented("ProgramFit", "The `program`, its `bits`, `errors` and `error_bound`.")
 def learn_program(
     points: ArrayLike,
     labels: ArrayLike,
@@ -53,18 +54,17 @@ def learn_program(
 ) -> ProgramFit:
     """The expression over the columns with the least binomial bound at weight 2^−length.
 
-    `max_bits` defaults to the most that the limit on work allows, and more than that is refused.
     The columns must have been chosen without looking at the labels.
     """
     points, labels = as_sample(points, labels)
-    within("delta", delta, 0, 1, "()")
+    check(delta=delta)
     rows, columns = points.shape
     names, max_bits = _checked_names(names, columns), _checked_length(max_bits, rows, columns)
 
     def bound(errors: int, bits: int) -> float:
         return binomial_bound(errors, rows, bits * math.log(2) - math.log(delta))
 
-    search, least, best, bits = Search(points, labels, max_bits), math.inf, Node("False"), 0
+    search, least, best, bits = Enumerator(points, labels, max_bits), math.inf, Node("False"), 0
     while bits < max_bits and bound(0, bits + 1) < least:
         bits += 1
         errors, root = search.best_of_length(bits)
@@ -81,7 +81,7 @@ def learn_program(
 def _checked_names(names: Sequence[str] | None, columns: int) -> tuple[str, ...]:
     names = tuple(f"x{column}" for column in range(columns)) if names is None else tuple(names)
     if len(names) != columns or len(set(names)) != columns:
-        raise InputError(f"Give {columns} different names, one for each column.")
+        raise InputError(f"Give {plural(columns, 'different name')}, one for each column.")
     for name in names:
         if not isinstance(name, str) or not name.isidentifier() or keyword.iskeyword(name):
             raise InputError(f"{name!r} cannot name a column in a Python expression.")
@@ -93,7 +93,7 @@ def _checked_length(max_bits: int | None, rows: int, columns: int) -> int:
     wanted = max(shortest, longest) if max_bits is None else whole("max_bits", max_bits, shortest)
     if wanted > longest:
         raise InputError(
-            f"Programs of {wanted} bits are too many to try. The limit for {rows:,} rows and "
-            f"{columns:,} columns is {longest} bits."
+            f"Programs of {wanted} bits are too many to try. The limit for {plural(rows, 'row')} "
+            f"and {plural(columns, 'column')} is {longest} bits."
         )
     return wanted

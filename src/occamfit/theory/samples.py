@@ -1,46 +1,21 @@
-"""Checks on what users pass to the toolbox. Each refusal names the argument and its condition."""
+"""Points, labels and hypotheses: the form that users' data takes in the toolbox."""
 
-import math
-from numbers import Integral, Real
+from collections.abc import Callable
 from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from occamfit.arrays import Floats, Mask
 from occamfit.tables.table import InputError
 
-Points: TypeAlias = NDArray[np.float64]
-Labels: TypeAlias = NDArray[np.bool_]
+Points: TypeAlias = Floats
+Labels: TypeAlias = Mask
+Hypothesis: TypeAlias = Callable[[Points], ArrayLike]
+Seed: TypeAlias = int | np.random.Generator | None
 
 # Squares and products of coordinates then neither overflow nor vanish.
 _LARGEST, _SMALLEST = 1e100, 1e-100
-
-
-def whole(name: str, value: object, least: int = 1, most: float = math.inf) -> int:
-    """`value` as a Python integer. 1e6 passes, since that is how people write a million."""
-    integral = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
-    number = int(value) if integral else None  # type: ignore[call-overload]
-    if number is None or number < least:
-        raise InputError(f"{name} must be a whole number, {least} or more, got {value!r}.")
-    if number > most:
-        limit = f"{most:,}" if most < 1e13 else f"{most:.0e}"
-        raise InputError(f"{name} is limited to {limit} here.")
-    return int(number)
-
-
-def within(name: str, value: float, low: float, high: float, ends: str = "[]") -> None:
-    """Refuse a value outside an interval whose `ends` are written as in mathematics."""
-    inside = isinstance(value, Real) and low <= value <= high
-    if not inside or (value == low and ends[0] == "(") or (value == high and ends[1] == ")"):
-        raise InputError(f"{name} must lie in {ends[0]}{low:g}, {high:g}{ends[1]}, got {value!r}.")
-
-
-def positive(name: str, value: float) -> None:
-    within(name, value, 0, math.inf, "()")
-
-
-def not_negative(name: str, value: float) -> None:
-    within(name, value, 0, math.inf, "[)")
 
 
 def as_points(points: ArrayLike, dimensions: int | None = None) -> Points:
@@ -79,3 +54,11 @@ def as_sample(
 ) -> tuple[Points, Labels]:
     array = as_points(points, dimensions)
     return array, as_labels(labels, len(array))
+
+
+def predict(hypothesis: Hypothesis, points: Points) -> Labels:
+    return as_labels(hypothesis(points), len(points), "A hypothesis's answers")
+
+
+def count_errors(hypothesis: Hypothesis, points: Points, labels: Labels) -> int:
+    return int(np.count_nonzero(predict(hypothesis, points) != labels))

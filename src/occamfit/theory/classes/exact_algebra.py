@@ -12,9 +12,9 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from occamfit.theory.checks import Points
+from occamfit.theory.samples import Points
 
-Integers: TypeAlias = NDArray[np.object_]
+BigInts: TypeAlias = NDArray[np.object_]
 
 
 def as_written(value: float) -> Fraction:
@@ -22,7 +22,7 @@ def as_written(value: float) -> Fraction:
     return Fraction(str(value))
 
 
-def as_integers(points: Points) -> tuple[Integers, int]:
+def as_integers(points: Points) -> tuple[BigInts, int]:
     """The points times the least factor that makes every coordinate whole, and that factor."""
     values = [as_written(value) for value in points.ravel().tolist()]
     factor = math.lcm(*(value.denominator for value in values))
@@ -30,7 +30,7 @@ def as_integers(points: Points) -> tuple[Integers, int]:
     return np.array(scaled, dtype=object).reshape(points.shape), factor
 
 
-def independent_columns(matrix: Integers) -> list[int]:
+def independent_columns(matrix: BigInts) -> list[int]:
     """The positions of some columns that form a basis for them all."""
     names, chosen, divisor = list(range(matrix.shape[1])), [], 1
     for row in range(len(matrix)):
@@ -40,7 +40,7 @@ def independent_columns(matrix: Integers) -> list[int]:
     return chosen
 
 
-def sides(vectors: Integers, start: int = 0, divisor: int = 1) -> Iterator[Integers]:
+def hyperplane_sides(vectors: BigInts, start: int = 0, divisor: int = 1) -> Iterator[BigInts]:
     """For each hyperplane that some rows span, a value for every row whose sign gives its side.
 
     The columns must be independent.
@@ -51,17 +51,17 @@ def sides(vectors: Integers, start: int = 0, divisor: int = 1) -> Iterator[Integ
     for row in range(start, len(vectors) - vectors.shape[1] + 2):
         if vectors[row].any():
             projected, _, pivot = _eliminate(vectors, row, divisor)
-            yield from sides(projected, row + 1, pivot)
+            yield from hyperplane_sides(projected, row + 1, pivot)
 
 
-def _eliminate(matrix: Integers, row: int, divisor: int) -> tuple[Integers, int, int]:
+def _eliminate(matrix: BigInts, row: int, divisor: int) -> tuple[BigInts, int, int]:
     """Combine columns to make `row` zero. Gives the result, the column it lost, and the pivot."""
     column = int(np.flatnonzero(matrix[row])[0])
     pivot, rest = matrix[row, column], np.delete(matrix, column, axis=1)
     return (rest * pivot - matrix[:, [column]] * rest[row]) // divisor, column, pivot
 
 
-def maximise(gains: Integers, matrix: Integers, limits: Integers) -> list[Fraction]:
+def maximise(gains: BigInts, matrix: BigInts, limits: BigInts) -> list[Fraction]:
     """The x ≥ 0 with matrix @ x ≤ limits that has the greatest gains @ x, by the simplex method.
 
     The limits must not be negative, and the maximum must be finite.
