@@ -1,6 +1,8 @@
 import io
 import json
+import re
 from pathlib import Path
+from unittest.mock import Mock
 
 import pandas as pd
 import pytest
@@ -50,6 +52,7 @@ def test_every_learner_fits_verifies_predicts_and_explains(occamfit, kind):
     lines = csv(occamfit("predict", "m.json", "clinic.csv", "--explain", "--proba"))
     assert lines.prediction.tolist() == load("m.json").predict(clinic()[0]).tolist()
     assert lines.rule.str.len().min() > 0
+    assert ("rule_error_bound" in lines) == bool(load("m.json").model_.rule_ids)
     assert lines.filter(like="probability_").astype(float).sum(axis=1).round(9).eq(1).all()
 
 
@@ -161,7 +164,15 @@ def test_users_text_stays_text(occamfit):
 def test_plan(occamfit):
     goal = "plan", "--error", 0.05, "--expected", 0
     assert json.loads(occamfit(*goal, "--json").out)["rows"] == 59
-    assert "Learning a tree of 3 leaves" in occamfit(*goal, "--leaves", 3, "--columns", 9).out
+    learning = *goal, "--leaves", 3, "--columns", 9
+    out, rows = occamfit(*learning).out, json.loads(occamfit(*learning, "--json").out)["rows"]
+    assert "Validating a frozen rule takes 59 rows" in out
+    assert re.search(rf"Learning a tree of 3 leaves \(\d+ bits\) takes {rows:,} rows", out)
+
+
+def test_ctrl_c_outside_a_search_exits_as_a_shell_expects(occamfit, monkeypatch):
+    monkeypatch.setattr("occamfit.api.planning.plan", Mock(side_effect=KeyboardInterrupt))
+    assert occamfit("plan", "--expected", 0, status=130).err == ""
 
 
 @pytest.mark.parametrize(

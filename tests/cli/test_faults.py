@@ -41,6 +41,7 @@ def python(code, *arguments, **options):
         (["fit", "--help"], {"numpy", "numba", "sklearn"}),
         (["predict", "model.json", "clinic.csv"], {"numba", "sklearn"}),
         (["verify", "model.json", "clinic.csv"], {"numba", "sklearn"}),
+        (["export", "model.json"], {"matplotlib", "numba", "sklearn"}),
     ],
 )
 def test_light_commands_stay_light(folder, arguments, unwanted):
@@ -78,6 +79,18 @@ def test_a_closed_pipe_is_quiet(folder, command):
     result = subprocess.run(arguments, stdout=writing, stderr=subprocess.PIPE)
     os.close(writing)
     assert (result.returncode, result.stderr) == (141, b"")
+
+
+def test_standard_output_on_a_full_disk_gets_one_line(folder):
+    with Path("out.txt").open("wb") as stream:
+        result = subprocess.run(
+            (*COMMAND, "verify", "model.json", "clinic.csv"),
+            stdout=stream,
+            stderr=subprocess.PIPE,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10)),
+        )
+    assert result.returncode == 2
+    assert result.stderr == b"occamfit: Cannot write the output: File too large.\n"
 
 
 def test_standard_input(folder):

@@ -11,24 +11,23 @@ import matplotlib
 import numpy as np
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
-from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 from PIL import Image
 
 from occamfit.core.conditions import AtMost
 from occamfit.core.forms.prototypes import Axis, Prototype, Prototypes
+from occamfit.core.forms.tree import Split
+from occamfit.core.header import Header
 from occamfit.core.record import Record
 from occamfit.core.sampling import Route
 from occamfit.export import notebook
-from occamfit.export.drawing.figures import figure
-from occamfit.export.drawing.paint import figure_of
-from occamfit.export.drawing.scene import PAGE_WIDTH
+from occamfit.export.drawing.fonts import PLAIN, text_width
+from occamfit.export.figure import figure
 from occamfit.export.formats import render
+from occamfit.export.forms import export_of
 from occamfit.tables.table import InputError
-from tests.core.building import chain, stump
-from tests.export.examples import AWKWARD, header_of, random_tree, small_models
+from tests.core.building import chain, stump, table_of
+from tests.export.examples import AWKWARD, certified_record, header_of, random_tree, small_models
 
 SHORT = ("kind", "day", "age", "bmi")
 LONG = (
@@ -67,23 +66,20 @@ def words_of(record):
     ],
 )
 def test_nothing_overlaps_and_it_fits_the_width_of_a_page(build):
-    scene = figure(build())
-    assert scene.width <= PAGE_WIDTH + 1e-6
-    painted = figure_of(scene)
+    painted = figure(export_of(build()))
+    assert painted.get_figwidth() * 25.4 <= 180
     painted.set_dpi(200)
-    renderer = FigureCanvasAgg(painted).get_renderer()
-
-    def extents(kind):
-        return [it.get_window_extent(renderer) for it in painted.artists if isinstance(it, kind)]
-
-    texts, boxes = [it.padded(-1) for it in extents(Text)], extents(Patch)
+    renderer, (axes,) = FigureCanvasAgg(painted).get_renderer(), painted.axes
+    texts = [it.get_window_extent(renderer).padded(-1) for it in axes.texts]
+    boxes = [it.get_window_extent(renderer) for it in axes.patches]
     strokes = [
         Bbox([points[at : at + 2].min(axis=0), points[at : at + 2].max(axis=0)])
-        for line in painted.artists
-        if isinstance(line, Line2D)
+        for line in axes.lines
         for points in [line.get_transform().transform(line.get_xydata())]
         for at in range(len(points) - 1)
     ]
+    assert texts
+    assert strokes or boxes
     for group in texts, boxes:
         assert all(one.count_overlaps(group) == 1 for one in group)
     for text in texts:
@@ -110,8 +106,8 @@ def test_every_leaf_and_the_model_show_their_bounds_rounded_up(leaves):
 @pytest.mark.parametrize("missing", [False, True])
 def test_an_edge_shows_the_exact_threshold_and_where_gaps_go(missing):
     condition = AtMost("x", 0.1 + 0.2, missing)
-    texts = figure(Record(stump(header_of({"x": "number"}), condition, "a", "b"))).texts
-    across = {text.text: text.x for text in texts}
+    picture = render(Record(stump(header_of({"x": "number"}), condition, "a", "b")), "svg")
+    across = {it.text: it.get("x") for it in ElementTree.fromstring(picture).iterfind(".//{*}text")}
     assert across["a"] == across["≤ 0.30000000000000004"] != across["> 0.30000000000000004"]
     assert across["or missing"] == across["a" if missing else "b"]
 
@@ -120,7 +116,25 @@ def test_a_large_tree_folds_says_so_and_accounts_for_every_leaf():
     words = " ".join(words_of(random_tree(200, SHORT)))
     assert "200 leaves, so it is folded" in words
     hidden = sum(map(int, re.findall(r"\[\+ (\d+) leaves\]", words)))
-    assert hidden + len(re.findall(r"≤ [0-9.]+%|no bound", words)) == 200
+    assert hidden + len(re.findall(r"≤ [0-9.]+%|no bound(?! on recall)", words)) == 200
+
+
+def test_a_folded_tree_opens_its_busiest_splits_and_accounts_for_every_row():
+    x = np.arange(1000.0)
+    table = table_of(np.where(x % 2, "odd", "even"), x=x)
+    # No row reaches the "yes" side of the root, and each side has 30 leaves.
+    side = chain(Header.of(table), [AtMost("x", 10.0 * at) for at in range(29)], ["odd"] * 30)
+
+    def moved(by):
+        for it in side.nodes:
+            yield Split(it.condition, it.yes + by, it.no + by) if isinstance(it, Split) else it
+
+    tree = replace(side, nodes=(Split(AtMost("x", -1.0), 1, 60), *moved(1), *moved(60)))
+    words = words_of(certified_record(tree, table))
+    folds = [word for word in words if word.endswith("leaves]")]
+    assert folds == ["x ≤ -1  [+ 30 leaves]", "x > 210 or missing  [+ 8 leaves]"]
+    ends = [at for at, word in enumerate(words) if word == "odd"]
+    assert [sum(int(words[at + step]) for at in ends) for step in (1, 2)] == [1000, 500]
 
 
 def test_a_tall_outline_shortens_long_names_and_lists_them_in_full():
@@ -166,15 +180,31 @@ def test_names_stay_text():
     record = random_tree(25, names, ("$a^b^c$", "<b>"))
     words = " ".join(words_of(record))
     assert all(name in words for name in (*names[:3], "a\\x1bb", "<b>"))
-    with matplotlib.rc_context({"text.usetex": True, "text.parse_math": True}):
-        assert render(record, "png").startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("format", ["svg", "png"])
+def test_the_users_settings_do_not_show(format):
+    record = random_tree(7, SHORT, ("$a^b^c$", r"$\nosuch$"))
+    usual = render(record, format)
+    settings = {"text.usetex": True, "svg.fonttype": "path", "lines.linestyle": ":"}
+    with matplotlib.rc_context(settings | {"savefig.facecolor": "red", "savefig.bbox": "tight"}):
+        assert render(record, format) == usual
+
+
+def test_an_svg_has_nothing_that_could_clash_in_a_page():
+    classes = '<g id="x">', "<style>a</style>"
+    record = random_tree(7, SHORT, classes)
+    elements = list(ElementTree.fromstring(render(record, "svg")).iter())
+    assert not [it for it in elements if "id" in it.attrib or it.tag.endswith("style")]
+    assert set(classes) <= set(words_of(record))
 
 
 @pytest.mark.parametrize("format", ["svg", "png", "pdf"])
 def test_the_same_model_gives_the_same_bytes(format):
     record = random_tree(2, AWKWARD)
-    assert render(record, format) == render(record, format)
-    assert b"CreationDate" not in render(record, format)
+    first = render(record, format)
+    assert render(record, format) == first
+    assert not re.search(b"CreationDate|dc:date", first)
 
 
 def test_it_is_grey_and_fine_enough_to_print():
@@ -183,9 +213,11 @@ def test_it_is_grey_and_fine_enough_to_print():
     assert not np.ptp(np.asarray(image.convert("RGB")), axis=2).any()
 
 
+@pytest.mark.filterwarnings("error:Glyph")
 def test_a_character_that_would_print_as_a_box_is_refused_except_in_svg():
     record = random_tree(2, SHORT, ("糖尿病", "健康"))
-    assert {"糖尿病", "健康"} & set(words_of(record))
+    assert {leaf.label for leaf in record.model.leaves.values()} <= set(words_of(record))
+    assert text_width("糖尿病", PLAIN) >= 3 * PLAIN.size
     with pytest.raises(InputError, match="--format svg"):
         render(record, "pdf")
 
@@ -196,16 +228,21 @@ def test_notebooks_show_the_same_figure():
     assert [text.text for text in shown.iterfind(".//{*}text")] == words_of(record)
 
 
-def test_matplotlib_is_left_as_it_was():
+def test_matplotlib_is_loaded_only_to_draw_and_is_left_as_it_was():
     script = """
-import sys, matplotlib
+import sys
 from occamfit.core.forms.tree import Leaf, Tree
 from occamfit.core.header import Header
 from occamfit.core.record import Record
 from occamfit.export.formats import render
+record = Record(Tree(Header((), "y", ("a", "b"), 1), (Leaf("a"),)))
+for format in "text", "sql", "python":
+    render(record, format)
+assert "matplotlib" not in sys.modules
+import matplotlib
 before = repr(dict.items(matplotlib.rcParams))
 for format in "svg", "png", "pdf":
-    render(Record(Tree(Header((), "y", ("a", "b"), 1), (Leaf("a"),))), format)
+    render(record, format)
 assert repr(dict.items(matplotlib.rcParams)) == before
 assert not {"matplotlib.pyplot", "numba", "sklearn"} & sys.modules.keys()
 """

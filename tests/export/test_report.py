@@ -109,15 +109,22 @@ def test_its_tables_hold_the_certificate_with_bounds_rounded_outward(browser, sh
     record = with_search(random_tree(5, PLAIN))
     overall, a, b, *rules = record.certificate.statements
     recalls = replace(a, lower=0.49999), replace(b, lower=0.25)
-    rules = (replace(rule, upper=0.20001) for rule in rules)
+    rules = [replace(rule, upper=0.20001) for rule in rules]
     certificate = replace(record.certificate, statements=(overall, *recalls, *rules))
     show(render(replace(record, certificate=certificate), "html"))
     assert [tuple(map(int, row[1:])) for row in cells(browser, "confusion")] == [
         *certificate.confusion
     ]
-    assert [row[-1] for row in cells(browser, "classes")] == ["49.9%", "25.0%"]
-    figures = [[str(rule.rows), str(rule.errors), "20.1%"] for rule in rules]
-    assert [row[2:] for row in cells(browser, "rules")] == figures
+    assert [row[-1] for row in cells(browser, "classes")] == [
+        "recall at least 49.9%",
+        "recall at least 25.0%",
+    ]
+    assert [int(row[2]) for row in cells(browser, "classes")] == [a.rows - a.hits, b.rows - b.hits]
+    assert cells(browser, "overall")[0][:3] == ["all rows", "400", str(overall.hits)]
+    assert [[*row[:4], row[-1]] for row in cells(browser, "rules")] == [
+        [rule.where, leaf.label, str(rule.rows), str(rule.hits), "error at most 20.1%"]
+        for rule, leaf in zip(rules, record.model.leaves.values(), strict=True)
+    ]
     bits = [float(row[1]) for row in cells(browser, "bits")]
     assert sum(bits) == pytest.approx(certificate.bits, abs=0.05 * len(bits))
     assert [row[0] for row in cells(browser, "frontier")] == ["tree", "tree (this one)", "tree"]
@@ -135,7 +142,7 @@ def test_it_states_the_claim_the_baseline_the_assumptions_and_the_command():
 def test_it_names_sensitivity_and_predictive_values_when_asked():
     record = random_tree(3, PLAIN, route=Route("holdout", 0.5))
     text = text_of(replace(record, certificate=record.certificate.naming("b", 0.1)))
-    assert "b (sensitivity)" in text
+    assert re.search(r" a [0-9 .%]+ specificity at least [0-9.]+% b [0-9 .%]+ sensitivity", text)
     assert "At a prevalence of 10%" in text
     assert "200 held-out rows" in text
 
@@ -165,8 +172,39 @@ def test_a_choice_among_forms_is_a_table_on_the_counted_rows():
     assert "tree (this one) 3 leaves 90 1.0 50.0% forest 50 trees 95 2.0 60.0%" in text
 
 
+def test_the_chart_of_the_frontier_is_labelled_and_the_same_each_time():
+    record = with_search(random_tree(5, PLAIN))
+    page = render(record, "html")
+    words = {b"Leaves (log scale)", b"bound on the true error", b"this model", b"100%", b"50"}
+    assert words <= set(re.findall(b">([^<]*)</text>", page))
+    assert page == render(record, "html")
+    ids = re.findall(rb' id="([^"]*)"', page)
+    assert len(set(ids)) == len(ids)
+    assert set() < set(re.findall(rb'(?:href="|url\()#(\w+)', page)) <= set(ids)
+
+
+def test_a_frontier_may_name_a_form_that_this_release_lacks():
+    points = FrontierPoint(3, 90, 1.0, 0.5), FrontierPoint(7, 95, 2.0, 0.6, "net")
+    record = replace(random_tree(3, PLAIN), search=Search(False, "all kinds", points))
+    assert "net 7 95 2.0 60.0%" in text_of(record)
+
+
+def test_of_many_rules_it_lists_the_busiest_and_then_the_whole_tree(browser, show):
+    record = random_tree(60, PLAIN)
+    show(render(record, "html"))
+    rows = sorted(rule.rows for rule in record.certificate.family("rules"))
+    assert sorted(int(row[2]) for row in cells(browser, "rules")) == rows[-40:]
+    assert browser.evaluate("document.querySelector('details pre').textContent").count("→") == 60
+
+
 def test_very_many_classes_give_a_list_of_mistakes():
-    assert "commonest mistakes" in text_of(random_tree(3, PLAIN, tuple(range(40))))
+    record = random_tree(3, PLAIN, tuple(range(45)))
+    text, confusion = text_of(record), np.array(record.certificate.confusion)
+    np.fill_diagonal(confusion, 0)
+    true, given = np.unravel_index(confusion.argmax(), confusion.shape)
+    assert "commonest mistakes" in text
+    assert f"True class Answer Rows {true} {given} {confusion.max()} " in text
+    assert len(re.findall("recall at least|no bound on recall", text)) == 45
 
 
 def test_a_model_without_a_certificate_gets_no_report():

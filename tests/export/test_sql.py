@@ -4,8 +4,8 @@ import math
 from dataclasses import replace
 from datetime import date
 
+import duckdb
 import pytest
-import sqlglot
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -185,8 +185,9 @@ def test_a_column_called_prediction_does_not_hide_the_result(database):
 def test_it_is_one_select_under_a_comment_with_no_name_in_it(dialect, recount):
     record = random_tree(20, AWKWARD, AWKWARD[:3], AWKWARD)
     query = render(record, "sql", dialect=dialect, recount=recount, table=AWKWARD[6]).decode()
-    (statement,) = sqlglot.parse(query, DIALECTS[dialect].sqlglot_name)
-    assert isinstance(statement, sqlglot.exp.Select)
+    # DuckDB's parser is PostgreSQL's, and takes SQLite's GLOB too.
+    (statement,) = duckdb.extract_statements(query)
+    assert statement.type == duckdb.StatementType.SELECT
     comment = query[: query.index("\nSELECT")]
     assert all(line.startswith("-- ") for line in comment.splitlines())
     assert not any(name in comment for name in AWKWARD)
@@ -201,6 +202,8 @@ def test_what_sql_cannot_say_is_refused():
     assert b'"age"' in render(twins, "sql", dialect="postgresql")
     with pytest.raises(InputError, match="NUL"):
         render(stump_on(AtMost("a\0", 1.0), "number"), "sql")
+    with pytest.raises(InputError, match="NUL"):
+        render(stump_on(OneOf("x", ("a\0",)), "text"), "sql")
     with pytest.raises(InputError, match="sqlite, duckdb, postgresql"):
         render(twins, "sql", dialect="oracle")
     with pytest.raises(InputError, match=r"SCHEMA\.NAME"):

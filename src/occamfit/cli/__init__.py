@@ -2,10 +2,8 @@
 
 import os
 import sys
-from collections.abc import Callable
-from functools import wraps
 from importlib import import_module
-from typing import Annotated, Any, NoReturn
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -24,16 +22,28 @@ COMMANDS = {
     "shatter": "Check whether a hypothesis class shatters your points.",
     "figure": "Draw a figure from learning theory.",
 }
-BAD_INPUT = 2
-CLOSED_PIPE = 141
+# The last two are what a shell reports for SIGINT and SIGPIPE.
+BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
 
 
 def main(arguments: list[str] | None = None) -> NoReturn:
     arguments = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(encoding="utf-8")
+    command = typer.main.get_command(_app(arguments[0]))
+    # Typer's own loop answers a closed pipe with 1, which here means "does not hold".
     try:
-        status = _app(arguments[0])(arguments, prog_name="occamfit", standalone_mode=False)
+        try:
+            with command.make_context("occamfit", list(arguments)) as context:
+                command.invoke(context)
+        finally:
+            _flush()
+    except typer.Exit as stop:
+        sys.exit(stop.exit_code)
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+    except BrokenPipeError:
+        sys.exit(CLOSED_PIPE)
     except typer.TyperException as error:
         _refuse(f"{error.format_message()} See --help.")
     except OSError as error:
@@ -42,15 +52,15 @@ def main(arguments: list[str] | None = None) -> NoReturn:
         _refuse("Out of memory. Use fewer rows or columns, or Parquet, which is read in parts.")
     except ValueError as error:
         _refuse(str(error))
-    sys.exit(status or 0)
+    sys.exit(0)
 
 
 def _app(chosen: str) -> typer.Typer:
-    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app = typer.Typer(add_completion=False, rich_markup_mode=None)
     app.callback(invoke_without_command=True)(_root)
     for name, summary in COMMANDS.items():
         run = import_module(f"occamfit.cli.{name}").run if name == chosen else lambda: None
-        app.command(name, short_help=summary, help=run.__doc__ or summary)(_flushed(run))
+        app.command(name, short_help=summary, help=run.__doc__ or summary)(run)
     return app
 
 
@@ -62,31 +72,15 @@ def _root(
         print(f"occamfit {__version__}")
 
 
-def _flushed(run: Callable[..., None]) -> Callable[..., None]:
-    @wraps(run)
-    def command(**options: Any) -> None:
-        try:
-            try:
-                run(**options)
-            finally:
-                sys.stdout.flush()
-        except BrokenPipeError:
-            # Typer would exit with 1, which here means that a certificate does not hold.
-            _discard_output()
-            raise typer.Exit(CLOSED_PIPE) from None
-
-    return command
+def _flush() -> None:
+    try:
+        sys.stdout.flush()
+    except OSError:
+        # Python flushes standard output again as it exits, and would complain again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise
 
 
 def _refuse(message: str) -> NoReturn:
     print(f"occamfit: {printable(message)}", file=sys.stderr)
-    try:
-        sys.stdout.flush()
-    except OSError:
-        _discard_output()
     sys.exit(BAD_INPUT)
-
-
-def _discard_output() -> None:
-    """Python flushes standard output again as it exits, and would complain again."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,6 +1,5 @@
 """`occamfit certify`."""
 
-from dataclasses import asdict
 from functools import partial
 from typing import Annotated
 
@@ -8,7 +7,6 @@ from typer import Option
 
 from occamfit.cli import options
 from occamfit.cli.cluster import on_cluster
-from occamfit.cli.results import deliver
 from occamfit.cli.terminal import progress_bar
 
 
@@ -41,6 +39,7 @@ def run(
 
     Without --fresh the model pays for its own description, so it may have seen these rows.
     """
+    from occamfit.cli.results import deliver
     from occamfit.core.model_file import read_record
     from occamfit.core.recertifying import Terms, certify_record
     from occamfit.tables.files import Dialect
@@ -54,5 +53,4 @@ def run(
     dialect = Dialect(encoding, separator, decimal, date_format, sheet)
     with progress_bar("Certifying"), on_cluster(dask):
         record = certify_record(read_record(model), partial(file_parts, data, dialect), terms)
-    recheck = options.recheck_command(output, data, **asdict(dialect))
-    deliver(record, output=output, report=report, as_json=as_json, recheck=recheck)
+    deliver(record, output, report, as_json, options.recheck_command(output, data, **vars(dialect)))

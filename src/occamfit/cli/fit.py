@@ -1,13 +1,12 @@
 """`occamfit fit`."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Annotated, Any
 
 from typer import Option
 
 from occamfit.cli import options
 from occamfit.cli.cluster import on_cluster
-from occamfit.cli.results import deliver
 from occamfit.cli.terminal import patient_interrupt, progress_bar
 from occamfit.learners.registry import LEARNERS
 
@@ -74,6 +73,7 @@ def run(
 
     Ctrl-C stops the search and keeps the best model so far.
     """
+    from occamfit.cli.results import deliver
     from occamfit.core.header import Header
     from occamfit.export.text import overview
     from occamfit.learners.clock import Clock
@@ -123,14 +123,8 @@ def run(
     record = replace(record, certificate=record.certificate.naming(positive, prevalence))
     if interrupted.is_set():
         record = replace(record, notices=(*record.notices, "Stopped early by Ctrl-C."))
-    deliver(
-        record,
-        output=output,
-        report=report,
-        as_json=as_json,
-        recheck=options.recheck_command(output, data, **asdict(dialect)),
-        opening=overview(table),
-    )
+    recheck = options.recheck_command(output, data, **vars(dialect))
+    deliver(record, output, report, as_json, recheck, overview(table))
 
 
 def _estimator(kind: str, n_jobs: int, **flags: Any) -> Any:

@@ -17,6 +17,7 @@ ModelFile = Annotated[str, Argument(metavar="MODEL", help="A model file.")]
 ModelOutput = Annotated[
     str | None, Option("--output", "-o", metavar="MODEL", help="Write the model file here.")
 ]
+Output = Annotated[str | None, Option("--output", "-o", metavar="FILE", help="Write to this file.")]
 Report = Annotated[str | None, Option(metavar="FILE", help="Write an HTML report here.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 OtherTarget = Annotated[

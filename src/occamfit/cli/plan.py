@@ -2,17 +2,15 @@
 
 import json
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
 
 from occamfit.cli import options
 
-if TYPE_CHECKING:
-    from occamfit.api.planning import Plan
-
 
 def run(
+    context: Context,
     expected: Annotated[float, Option(help="The true error or recall that you expect.")],
     error: Annotated[float | None, Option(help="The error to certify, such as 0.15.")] = None,
     recall: Annotated[float | None, Option(help="The recall to certify, such as 0.85.")] = None,
@@ -26,22 +24,11 @@ def run(
     as_json: options.Json = False,
 ) -> None:
     """Find how many rows a study needs, to validate a frozen rule or to learn one."""
-    from functools import partial
-
     from occamfit.api.planning import plan
     from occamfit.core.rounding import percent_exact
 
-    study = partial(
-        plan,
-        expected=expected,
-        error=error,
-        recall=recall,
-        prevalence=prevalence,
-        power=power,
-        confidence=confidence,
-        classes=classes,
-    )
-    asked = study(leaves=leaves, columns=columns, bits=bits)
+    study = {name: value for name, value in context.params.items() if name != "as_json"}
+    asked = plan(**study)
     if as_json:
         print(json.dumps(asdict(asked)))
         return
@@ -50,17 +37,15 @@ def run(
         f"To certify {goal} {percent_exact(recall or error or 0)} with "
         f"{percent_exact(confidence)} confidence, if it is truly {percent_exact(expected)}:\n"
     )
-    print(f"Validating a frozen rule takes {_needs(asked if leaves is None else study())}")
+    study.update(leaves=None, columns=None, bits=None)
+    plans = {"Validating a frozen rule": asked if leaves is None else plan(**study)}
+    if leaves is not None:
+        plans[f"Learning a tree of {leaves:,} leaves ({asked.bits:,.0f} bits)"] = asked
+    for task, it in plans.items():
+        print(f"{task} takes {it.rows:,} rows, for a power of {it.power:.1%}.")
+        if it.cases is None:
+            print(f"  The certificate allows up to {it.most_errors:,} errors.")
+        else:
+            print(f"  Or {it.cases:,} cases of that class, with up to {it.most_errors:,} missed.")
     if leaves is None:
         print("\nTo learn the rule from the same rows, add --leaves and --columns.")
-    else:
-        print(
-            f"Learning a tree of {leaves:,} leaves ({asked.bits:,.0f} bits) takes {_needs(asked)}"
-        )
-
-
-def _needs(plan: "Plan") -> str:
-    words = f"{plan.rows:,} rows, for a power of {plan.power:.1%}.\n  "
-    if plan.cases is None:
-        return f"{words}The certificate allows up to {plan.most_errors:,} errors."
-    return f"{words}Or {plan.cases:,} cases of that class, with up to {plan.most_errors:,} missed."

@@ -16,9 +16,7 @@ from occamfit.cli.terminal import progress_bar, tell
 def run(
     model: options.ModelFile,
     data: options.Data,
-    output: Annotated[
-        str | None, Option("--output", "-o", metavar="FILE", help="Write the CSV here.")
-    ] = None,
+    output: options.Output = None,
     keep: Annotated[
         list[str] | None, Option(metavar="COLUMN", help="Carry a column through. Repeatable.")
     ] = None,

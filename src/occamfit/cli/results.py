@@ -1,38 +1,32 @@
 """What `fit` and `certify` write and print once they have a certificate."""
 
 import json
-from typing import TYPE_CHECKING
 
 from occamfit.cli.terminal import tell
+from occamfit.core.atomic import replacing
+from occamfit.core.model_file import to_document, write_record
+from occamfit.core.record import Record
+from occamfit.export.formats import render
+from occamfit.export.text import summary
 from occamfit.tables.text import printable
 
-if TYPE_CHECKING:
-    from occamfit.core.record import Record
-
-_MOST_MODEL_LINES = 60
+_MOST_MODEL_LINES = 60  # About a screen. The saved file has the rest.
 
 
 def deliver(
-    record: "Record",
-    *,
+    record: Record,
     output: str | None,
     report: str | None,
     as_json: bool,
     recheck: str,
-    opening: str | None = None,
+    opening: str = "",
 ) -> None:
     """The files come first, so that a closed pipe loses nothing."""
-    from occamfit.core.atomic import replacing
-    from occamfit.core.model_file import to_document, write_record
-    from occamfit.export.text import summary
-
     closing = ["Nothing was saved. Add -o model.json to keep the model."]
     if output is not None:
         write_record(record, output)
         closing = [f"Wrote {output}. Anyone can recheck it: {recheck}"]
     if report is not None:
-        from occamfit.export.formats import render
-
         page = render(record, "html", command=recheck)
         with replacing(report) as stream:
             stream.write(page)

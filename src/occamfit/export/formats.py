@@ -1,6 +1,11 @@
-"""Every format that a model can be exported in. Each loads its libraries only when asked for."""
+"""Every format that a model can be exported in."""
 
 from occamfit.core.record import Record
+from occamfit.export.code import python, sql
+from occamfit.export.drawing.saving import save
+from occamfit.export.figure import figure
+from occamfit.export.forms import export_of
+from occamfit.export.text import summary
 from occamfit.tables.source import quoted
 from occamfit.tables.table import InputError
 
@@ -22,30 +27,13 @@ def render(
     if recount and format != "sql":
         raise InputError("Only SQL has a query that recounts the errors.")
     if format == "text":
-        from occamfit.export.text import summary
-
         return f"{summary(record)}\n".encode()
     if format == "sql":
-        from occamfit.export.code.sql import query
-
-        return query(record, dialect, table, recount).encode()
+        return sql.query(record, export_of(record).sql, dialect, table, recount).encode()
     if format == "python":
-        from occamfit.export.code.python import module
-
-        return module(record).encode()
+        return python.module(record, export_of(record).python).encode()
     if format == "html":
-        from occamfit.export.report.page import page
+        from occamfit.export.report.page import page  # It loads Matplotlib.
 
         return page(record, command).encode()
-    return _figure(record, format)
-
-
-def _figure(record: Record, format: str) -> bytes:
-    from occamfit.export.drawing.figures import figure
-    from occamfit.export.drawing.svg import svg
-
-    if format == "svg":
-        return svg(figure(record)).encode()
-    from occamfit.export.drawing.paint import paint
-
-    return paint(figure(record), format)
+    return save(figure(export_of(record)), format)

@@ -3,10 +3,8 @@
 from dataclasses import dataclass
 from typing import BinaryIO
 
-import numpy as np
 import polars as pl
 
-from occamfit.core.forms.tree import Tree
 from occamfit.core.record import Record
 from occamfit.tables.table import InputError, Table
 from occamfit.tables.text import printable
@@ -14,7 +12,7 @@ from occamfit.tables.text import printable
 _FORMULA = r"^\s*[=+\-@]\s*\S"
 _SIGNED_NUMBER = r"^\s*[+\-](\d+[.,]?\d*|[.,]\d+)([eE][+\-]?\d+)?\s*$"
 _CONTROL = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]"
-_ROWS_AT_ONCE = 1 << 16
+_ROWS_AT_ONCE = 1 << 16  # So that a large table is never all in memory as text.
 
 
 @dataclass
@@ -63,9 +61,9 @@ class PredictionWriter:
             columns += map(pl.Series, (f"probability_{label}" for label in labels), shares)
         if self.explain:
             columns.append(self._text(pl.Series("rule", model.explain(table), pl.String)))
-        if self.explain and certificate is not None and isinstance(model, Tree):
-            bounds = np.array([rule.error_bound for rule in certificate.rules])
-            columns.append(pl.Series("rule_error_bound", bounds[model.leaf_of_rows(table)]))
+        if self.explain and certificate is not None and model.rule_ids:
+            bounds = pl.Series("rule_error_bound", [it.upper for it in certificate.family("rules")])
+            columns.append(bounds.gather(model.outcomes(table)))
         return columns
 
     def _text(self, cells: pl.Series) -> pl.Series:

@@ -1,93 +1,79 @@
-"""A certificate in sentences, for the terminal, the figures and the report.
+"""Statements in words. The terminal, the figures and the report word every one of them here.
 
-Users' text is left as it is here; whoever shows a sentence escapes it for their medium.
+Users' text is left as it is; whoever shows it escapes it for their medium.
 """
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 from occamfit.core.certificate import Certificate
-from occamfit.core.record import Search
-from occamfit.core.rounding import percent_down, percent_exact, percent_up
-from occamfit.tables.text import Label
+from occamfit.core.rounding import percent_down, percent_up
+from occamfit.core.statement import Statement
 
-NOUNS = {
-    "tree": "tree",
-    "prototypes": "set of prototypes",
-    "scorecard": "scorecard",
-    "vote": "forest",
-    "neighbors": "nearest-neighbour rule",
-}
+# What to call the rows that are counted under each metric.
+_EVENTS = {"error": "wrong", "recall": "missed"}
+_VACUOUS = 0.99
 
 
-def claim(certificate: Certificate) -> str:
-    return str(certificate)
+@dataclass(frozen=True)
+class Wording:
+    statement: Statement
+    certificate: Certificate
+
+    @property
+    def subject(self) -> str:
+        parts = self.statement.where, self.statement.label
+        return ", ".join(str(part) for part in parts if part is not None) or "all rows"
+
+    @property
+    def answer(self) -> str:
+        """The class that the model gives these rows, if they are those of one rule."""
+        if (rule := self.statement.subset) is None:
+            return ""
+        return str(rule.model.header.classes[rule.model.outcome_classes()[rule.index]])
+
+    @property
+    def metric(self) -> str:
+        if self.statement.metric != "recall" or self.certificate.positive is None:
+            return self.statement.metric
+        return "sensitivity" if self.statement.label == self.certificate.positive else "specificity"
+
+    @property
+    def event(self) -> str:
+        return _EVENTS.get(self.statement.metric, "hits")
+
+    @property
+    def count(self) -> int:
+        """The rows with the event. A recall is told by its misses, which is what readers fear."""
+        it = self.statement
+        return it.rows - it.hits if it.metric == "recall" else it.hits
+
+    def certified(self, in_symbols: bool = False) -> str:
+        """The metric and its range, rounded outward."""
+        lower, upper = self.statement.lower, self.statement.upper
+        if lower == 0 and upper > _VACUOUS:
+            return "no bound" if in_symbols else f"no bound on {self.metric}"
+        metric = f"true {self.metric}" if in_symbols else self.metric
+        if lower == 0:
+            return f"{metric} {'≤' if in_symbols else 'at most'} {percent_up(upper)}"
+        if upper == 1:
+            return f"{metric} {'≥' if in_symbols else 'at least'} {percent_down(lower)}"
+        return f"{metric} {percent_down(lower)} to {percent_up(upper)}"
+
+    @property
+    def cells(self) -> list[str]:
+        """Its part of a table, under `headings`."""
+        return [f"{self.statement.rows:,}", f"{self.count:,}", self.certified()]
 
 
-def baseline(certificate: Certificate) -> str:
-    label, error = certificate.baseline
-    words = f'Always answering "{label}" is wrong on {error:.1%} of these rows'
-    if certificate.error_bound < error:
-        return f"{words}."
-    return f"{words}, so this model is not certified to do better than that."
+def headings(family: Sequence[Wording]) -> list[str]:
+    counted = "held out" if family[0].certificate.method == "holdout" else "rows"
+    return [counted, " / ".join(dict.fromkeys(it.event for it in family)), "certified"]
 
 
-def trust(certificate: Certificate) -> str:
-    """What the route pays for, and what it asks a reviewer to take on trust."""
-    noun = NOUNS.get(certificate.model.form, "model")
-    units = "rows" if certificate.route.group is None else "groups"
-    assumption = f"It assumes independent {units} from the population that it will be used on."
-    if certificate.method == "all_rows":
-        return (
-            f"The bound pays for choosing this {noun} from these rows ({certificate.bits:,.0f} "
-            "bits), so a reviewer need not trust the search, only that the columns and how they "
-            f"are read were fixed in advance. {assumption}"
-        )
-    if certificate.method == "fresh":
-        return (
-            f"The bound treats the {noun} as frozen. A reviewer must trust that these {units} "
-            f"played no part in choosing it. {assumption}"
-        )
-    pick = f", and pays {certificate.bits:.1f} bits for the pick" if certificate.bits else ""
-    return (
-        f"The bound comes from {certificate.rows:,} rows that the {noun} was not built on{pick}. "
-        "A reviewer must trust that nobody peeked at them, or retried seeds or settings. "
-        f"{assumption}"
-    )
-
-
-def groups(certificate: Certificate) -> str | None:
-    if certificate.route.group is None:
-        return None
-    return f'The groups are the values of "{certificate.route.group}"; one row of each was drawn.'
-
-
-def earlier(certificate: Certificate) -> str | None:
-    if certificate.earlier_bound is None:
-        return None
-    verb = "contradict" if certificate.contradicts_earlier else "do not contradict"
-    return f"These rows {verb} the earlier bound of {percent_up(certificate.earlier_bound)}."
-
-
-def recall_name(certificate: Certificate, label: Label) -> str:
-    if certificate.positive is None:
-        return "recall"
-    return "sensitivity" if label == certificate.positive else "specificity"
-
-
-def predictive_values(certificate: Certificate) -> str | None:
-    if certificate.positive is None or certificate.prevalence is None:
-        return None
-    positive, negative = certificate.predictive_values(certificate.positive, certificate.prevalence)
-    return (
-        f"At a prevalence of {percent_exact(certificate.prevalence)}, the positive predictive "
-        f"value is at least {percent_down(positive)} and the negative at least "
-        f"{percent_down(negative)}."
-    )
-
-
-def optimality(search: Search) -> str:
-    if search.optimal:
-        return f"Proven optimal among {search.over}."
-    return f"Not proven optimal. The search covered {search.over}."
-
-
-def at_most(bound: float) -> str:
-    return "no bound" if bound > 0.99 else f"at most {percent_up(bound, 1 if bound < 0.1 else 0)}"
+def families(certificate: Certificate | None) -> dict[str, list[Wording]]:
+    found: dict[str, list[Wording]] = {}
+    if certificate is not None:
+        for statement in certificate.statements:
+            found.setdefault(statement.family, []).append(Wording(statement, certificate))
+    return found

@@ -6,17 +6,16 @@ from collections.abc import Sequence
 import numpy as np
 from rich.cells import cell_len
 
-from occamfit.core.certificate import Certificate
-from occamfit.core.forms.tree import Tree
 from occamfit.core.record import Record, Search
-from occamfit.core.rounding import percent_down, percent_up
-from occamfit.export import statements
+from occamfit.core.rounding import percent_up
+from occamfit.export import wording
+from occamfit.export.forms import export_of
+from occamfit.export.statements import Wording, headings
 from occamfit.tables.table import Table
-from occamfit.tables.text import printable
+from occamfit.tables.text import plural, printable
 
-_WIDTH = 100
-_WIDEST_ALIGNED_CELL = 76
-_MOST_CLASSES_NAMED = 4
+# What suits a screen. A wider cell pushes out only its own line, and not the whole table.
+_WIDTH, _WIDEST_ALIGNED_CELL, _MOST_CLASSES_NAMED = 100, 76, 4
 
 
 def overview(table: Table) -> str:
@@ -31,73 +30,37 @@ def overview(table: Table) -> str:
     gaps = np.zeros(table.rows, dtype=np.bool_)
     for column in table.columns:
         gaps |= column.gaps()
-    words = f"{table.rows:,} rows, {len(table.columns):,} column{'s' * (len(table.columns) > 1)}."
+    words = f"{table.rows:,} rows, {plural(len(table.columns), 'column')}."
     words += f" {labels.name}: {classes}."
     if gaps.any():
-        words += f" {gaps.sum():,} row{'s have' if gaps.sum() > 1 else ' has'} gaps; none dropped."
+        words += f" {plural(int(gaps.sum()), 'row has', 'rows have')} gaps; none dropped."
     if table.group is not None:
         words += f" They come in {len(table.group.categories):,} groups."
-    return _paragraph([words])
+    return _wrapped(words)
 
 
 def summary(record: Record, most_lines: int | None = None) -> str:
     """`most_lines` shortens a large model."""
-    model, certificate, search = record.model, record.certificate, record.search
-    if certificate is not None and isinstance(model, Tree):
-        lines = _rules(model, certificate)
-    else:
-        lines = str(model).splitlines()
+    export, certificate, search = export_of(record), record.certificate, record.search
+    lines = export.text()
     if most_lines is not None and len(lines) > most_lines:
         rest = f"… and {len(lines) - most_lines:,} more lines, which `occamfit export` prints."
-        lines = [*lines[:most_lines], rest]
-    blocks = ["\n".join(f"  {line}" for line in lines)]
-    if certificate is None:
-        return f"{blocks[0]}\n\nThis model has no certificate. `occamfit certify` gives it one."
-    blocks.append("\n".join(f"  {line}" for line in _recalls(certificate)))
-    if search is not None and record.learner == "auto":
-        blocks.append("\n".join(f"  {line}" for line in _comparison(search)))
-    sentences = [
-        statements.claim(certificate),
-        statements.baseline(certificate),
-        statements.predictive_values(certificate),
-        statements.earlier(certificate),
-        statements.groups(certificate),
-        statements.trust(certificate),
-    ]
-    if search is not None:
-        sentences.append(statements.optimality(search))
-        sentences += [
-            f"Estimated, not certified: {name.replace('_', ' ')} {value:.1%}."
-            for name, value in search.estimates.items()
-        ]
-    return "\n\n".join([*blocks, _paragraph(sentences)])
+        lines[most_lines:] = [rest]
+    tables = [lines, *(_family(name, family) for name, family in export.other_families.items())]
+    sentences = [wording.NO_CERTIFICATE]
+    if certificate is not None:
+        sentences = [*wording.claim(certificate), wording.trust(certificate)]
+    if certificate is not None and search is not None:
+        sentences += wording.optimality(search), *wording.estimates(search)
+        if record.learner == "auto":
+            tables.append(_comparison(search))
+    blocks = ("\n".join(f"  {line}" for line in table) for table in tables)
+    return "\n\n".join([*blocks, "\n".join(map(_wrapped, sentences))])
 
 
-def _rules(tree: Tree, certificate: Certificate) -> list[str]:
-    labels = [printable(tree.header.classes[index]) for index in tree.leaf_classes()]
-    counted = "held out" if certificate.method == "holdout" else "rows"
-    lines = [["", "", counted, "wrong", "true error"]]
-    for text, leaf in tree.outline():
-        if leaf is None:
-            lines.append([text])
-            continue
-        rule = certificate.rules[leaf]
-        figures = [f"{rule.rows:,}", f"{rule.errors:,}", statements.at_most(rule.error_bound)]
-        lines.append([text, f"→ {labels[leaf]}", *figures])
-    return _aligned(lines, "<<>><")
-
-
-def _recalls(certificate: Certificate) -> list[str]:
-    counted = "held out" if certificate.method == "holdout" else "rows"
-    lines = [["class", counted, "missed", "certified"]]
-    for index, (label, bound) in enumerate(certificate.recall_bounds.items()):
-        counts = certificate.confusion[index]
-        words = f"{statements.recall_name(certificate, label)} at least {percent_down(bound)}"
-        words = words if bound > 0 else "no bound"
-        lines.append(
-            [printable(label), f"{sum(counts):,}", f"{sum(counts) - counts[index]:,}", words]
-        )
-    return _aligned(lines, "<>><")
+def _family(name: str, family: Sequence[Wording]) -> list[str]:
+    lines = [[" → ".join(filter(None, [it.subject, it.answer])), *it.cells] for it in family]
+    return aligned([[name, *headings(family)], *lines], "<>><")
 
 
 def _comparison(search: Search) -> list[str]:
@@ -105,11 +68,12 @@ def _comparison(search: Search) -> list[str]:
     for point in search.frontier:
         figures = f"{point.leaves:,}", f"{point.errors:,}", f"{point.bits:,.0f}"
         lines.append([point.form, *figures, percent_up(point.bound)])
-    return _aligned(lines, "<>>>>")
+    return aligned(lines, "<>>>>")
 
 
-def _aligned(lines: Sequence[Sequence[str]], sides: str) -> list[str]:
-    """Columns padded on the given sides. A very long cell pushes only its own line out."""
+def aligned(lines: Sequence[Sequence[str]], sides: str) -> list[str]:
+    """A table that is safe to print. `sides` has "<" or ">" for each column of the full lines."""
+    lines = [list(map(printable, line)) for line in lines]
     full = [line for line in lines if len(line) == len(sides)]
     widths = [
         max((cell_len(cell) for cell in cells if cell_len(cell) <= _WIDEST_ALIGNED_CELL), default=0)
@@ -123,10 +87,5 @@ def _aligned(lines: Sequence[Sequence[str]], sides: str) -> list[str]:
     return ["   ".join(map(padded, line, widths, sides)).rstrip() for line in lines]
 
 
-def _paragraph(sentences: Sequence[str | None]) -> str:
-    wrapped = (
-        textwrap.fill(printable(text), _WIDTH, break_long_words=False, break_on_hyphens=False)
-        for text in sentences
-        if text
-    )
-    return "\n".join(wrapped)
+def _wrapped(text: str) -> str:
+    return textwrap.fill(printable(text), _WIDTH, break_long_words=False, break_on_hyphens=False)

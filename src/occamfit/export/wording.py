@@ -1,47 +1,89 @@
-"""Words that the figures, the report and the exported code share."""
+"""The sentences around a certificate's statements. Users' text in them is not yet escaped."""
 
 from occamfit.core.certificate import Certificate
-from occamfit.core.forms.model import Model
-from occamfit.core.record import Record
-from occamfit.core.rounding import percent_up
-from occamfit.export import statements
-from occamfit.tables.table import InputError
+from occamfit.core.record import Search
+from occamfit.core.rounding import percent_down, percent_exact, percent_up
+from occamfit.tables.text import plural
 
 NO_CERTIFICATE = "This model has no certificate. `occamfit certify` gives it one."
 HOLDS_ROWS = "This model contains rows of the data. Share it only as you would share them."
-_VACUOUS = 0.99
-
-
-def counted(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
-def noun(model: Model) -> str:
-    return statements.NOUNS.get(model.form, "model")
-
-
-def claim_in_code(record: Record) -> str:
-    """It holds none of the user's text, so it is safe in any comment."""
-    if (certificate := record.certificate) is None:
-        return NO_CERTIFICATE
-    return (
-        f"{certificate.claim}.{certificate.caveat} It is wrong on {certificate.errors:,} of the "
-        f"{rows_counted(certificate)} that its certificate counts."
-    )
-
-
-def error_bound(bound: float, before: str = "") -> str:
-    return "no bound" if bound > _VACUOUS else f"{before}{percent_up(bound)}"
-
-
-def no_such_export(model: Model, what: str) -> InputError:
-    name = statements.NOUNS.get(model.form, "wrapped estimator")
-    return InputError(
-        f"A {name} has no {what}: only trees, scorecards and prototypes do. "
-        "It can be exported as text, or as an html report."
-    )
 
 
 def rows_counted(certificate: Certificate) -> str:
     kind = {"all_rows": "row", "holdout": "held-out row", "fresh": "fresh row"}
-    return counted(certificate.rows, kind[certificate.method])
+    return plural(certificate.rows, kind[certificate.method])
+
+
+def claim(certificate: Certificate) -> list[str]:
+    """The main statement, and what puts it in proportion."""
+    remarks = baseline, predictive_values, earlier, groups
+    return [str(certificate), *filter(None, (remark(certificate) for remark in remarks))]
+
+
+def baseline(certificate: Certificate) -> str:
+    label, error = certificate.baseline
+    words = f'Always answering "{label}" is wrong on {error:.1%} of these rows'
+    if certificate.error_bound < error:
+        return f"{words}."
+    return f"{words}, so this model is not certified to do better than that."
+
+
+def predictive_values(certificate: Certificate) -> str:
+    if certificate.positive is None or certificate.prevalence is None:
+        return ""
+    positive, negative = certificate.predictive_values(certificate.positive, certificate.prevalence)
+    return (
+        f"At a prevalence of {percent_exact(certificate.prevalence)}, the positive predictive "
+        f"value is at least {percent_down(positive)} and the negative at least "
+        f"{percent_down(negative)}."
+    )
+
+
+def earlier(certificate: Certificate) -> str:
+    if certificate.earlier_bound is None:
+        return ""
+    verb = "contradict" if certificate.contradicts_earlier else "do not contradict"
+    return f"These rows {verb} the earlier bound of {percent_up(certificate.earlier_bound)}."
+
+
+def groups(certificate: Certificate) -> str:
+    if certificate.route.group is None:
+        return ""
+    return f'The groups are the values of "{certificate.route.group}"; one row of each was drawn.'
+
+
+def trust(certificate: Certificate) -> str:
+    """What the route pays for, and what it asks a reviewer to take on trust."""
+    noun = certificate.model.noun
+    units = "rows" if certificate.route.group is None else "groups"
+    assumption = f"It assumes independent {units} from the population that it will be used on."
+    if certificate.method == "all_rows":
+        return (
+            f"The bound pays for choosing this {noun} from these rows ({certificate.bits:,.0f} "
+            "bits), so a reviewer need not trust the search, only that the columns and how they "
+            f"are read were fixed in advance. {assumption}"
+        )
+    if certificate.method == "fresh":
+        return (
+            f"The bound treats the {noun} as frozen. A reviewer must trust that these {units} "
+            f"played no part in choosing it. {assumption}"
+        )
+    pick = f", and pays {certificate.bits:.1f} bits for the pick" if certificate.bits else ""
+    return (
+        f"The bound comes from {certificate.rows:,} rows that the {noun} was not built on{pick}. "
+        "A reviewer must trust that nobody peeked at them, or retried seeds or settings. "
+        f"{assumption}"
+    )
+
+
+def optimality(search: Search) -> str:
+    if search.optimal:
+        return f"Proven optimal among {search.over}."
+    return f"Not proven optimal. The search covered {search.over}."
+
+
+def estimates(search: Search) -> list[str]:
+    return [
+        f"Estimated, not certified: {name.replace('_', ' ')} {value:.1%}."
+        for name, value in search.estimates.items()
+    ]

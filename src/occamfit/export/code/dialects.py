@@ -3,24 +3,22 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from sqlglot import exp
-
 from occamfit.core.rounding import number_text, shortest
 from occamfit.tables.source import quoted
 from occamfit.tables.table import InputError
 from occamfit.tables.text import Label
 
+# What a double holds exactly, and the largest power of two among SQLite's integers.
 _EXACT_DIGITS, _EXACT_POWER_OF_TEN, _LARGEST_SHIFT = 15, 22, 62
 # With more decimals than this, rounding through an 80-bit float can land on the wrong double.
 _SAFE_DECIMALS = 4
 
 
 @dataclass(frozen=True)
-class Dialect:
+class SqlDialect:
     """In the templates, {x} is a cell as stored."""
 
     title: str
-    sqlglot_name: str
     double: Callable[[float], str]
     """An expression whose value is exactly this float."""
     number: str
@@ -32,29 +30,30 @@ class Dialect:
     """Adds a {result} called {name} to the {table}'s {own} columns, given `as_read`'s {cells}."""
     own: str = "stored.*"
     cell: str = "{value} AS {name}"
-    third_of_least: tuple[str, str] = (
-        "(SELECT column3 FROM (VALUES",
-        ") AS candidates ORDER BY column1, column2 LIMIT 1)",
+    third_of_least: str = (
+        "(SELECT column3 FROM (VALUES{rows}) AS candidates ORDER BY column1, column2 LIMIT 1)"
     )
-    """Around a list of rows, this gives the third field of the one that sorts first."""
+    """Of some {rows}, the third field of the one that sorts first."""
     ignores_case: bool = True
     """Whether quoted names that differ only in capitals are the same name."""
 
-    def name(self, name: str) -> str:
-        return exp.to_identifier(_without_nul(name), quoted=True).sql(self.sqlglot_name)
-
     def literal(self, value: Label) -> str:
         if isinstance(value, str):
-            return exp.Literal.string(_without_nul(value)).sql(self.sqlglot_name)
+            return _between("'", value)
         if isinstance(value, float):
             return f"CAST({self.double(value)} AS DOUBLE PRECISION)"
         return str(value).upper()
 
 
-def _without_nul(text: str) -> str:
+def identifier(name: str) -> str:
+    return _between('"', name)
+
+
+def _between(mark: str, text: str) -> str:
+    """Standard SQL doubles the quotation mark, and gives no other character a meaning."""
     if "\0" in text:
         raise InputError(f"SQL cannot hold the NUL character in {quoted(text)}.")
-    return text
+    return mark + text.replace(mark, 2 * mark) + mark
 
 
 def _duckdb_double(value: float) -> str:
@@ -126,9 +125,8 @@ FROM {table} AS stored CROSS JOIN LATERAL (
 ) AS as_read"""
 
 DIALECTS = {
-    "sqlite": Dialect(
+    "sqlite": SqlDialect(
         "SQLite",
-        "sqlite",
         _sqlite_double,
         number="CASE WHEN CAST({x} AS NUMERIC) = {x} THEN CAST({x} AS REAL) "
         f"ELSE {_sqlite_failure('a number')} END",
@@ -140,9 +138,8 @@ DIALECTS = {
         greatest="MAX",
         select=_SQLITE_SELECT,
     ),
-    "duckdb": Dialect(
+    "duckdb": SqlDialect(
         "DuckDB",
-        "duckdb",
         _duckdb_double,
         number="NULLIF(CAST({x} AS DOUBLE), 'NaN')",
         milliseconds=f"CAST(EPOCH_MS(DATE_TRUNC('millisecond', {_IN_UTC})) AS DOUBLE)",
@@ -153,11 +150,10 @@ DIALECTS = {
         own="* EXCLUDE (as_read)",
         cell="{name} := {value}",
         # A subquery would become a join, which shuffles the rows.
-        third_of_least=("LIST_MIN([", "])[3]"),
+        third_of_least="LIST_MIN([{rows}])[3]",
     ),
-    "postgresql": Dialect(
+    "postgresql": SqlDialect(
         "PostgreSQL",
-        "postgres",
         number_text,
         number="NULLIF(CAST({x} AS DOUBLE PRECISION), 'NaN')",
         milliseconds=f"CAST(FLOOR(EXTRACT(EPOCH FROM {_IN_UTC}) * 1000) AS DOUBLE PRECISION)",

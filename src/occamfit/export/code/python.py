@@ -1,20 +1,12 @@
 """A model as a Python module that needs only the standard library."""
 
 import textwrap
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
 
-from occamfit.core.conditions import AtMost, Condition, IsMissing, OneOf, comparison
-from occamfit.core.forms.model import Model
-from occamfit.core.forms.prototypes import Prototypes
-from occamfit.core.forms.scorecard import LARGEST_CELL, Bonus, Scorecard
-from occamfit.core.forms.tree import Tree
 from occamfit.core.record import Record
-from occamfit.export import wording
 from occamfit.export.code import row_reader
 from occamfit.export.code.bundle import bundle
-from occamfit.export.code.chains import Chain, chain_of
-from occamfit.export.code.sql_cells import gap_numbers
+from occamfit.export.code.writer import Cases, CodeWriter, notes
 from occamfit.tables.source import gap_keys
 from occamfit.tables.text import Label
 
@@ -45,108 +37,46 @@ def predict(row: dict):
 {definitions}
 '''
 
-_NEAREST = """\
-distances = []
-for _, own_cells in prototypes:
-    distance = 0.0
-    for (name, kind, scale), own in zip(columns, own_cells):
-        if kind == "text":
-            step = (cell[name] != own) / scale
-        elif cell[name] is None or own is None:
-            step = float(cell[name] != own)
-        else:
-            step = abs(cell[name] - own) / scale
-        distance += {term}
-    distances.append(distance)
-return prototypes[distances.index(min(distances))][0]"""
 
-
-def module(record: Record) -> str:
-    model, reading = record.model, record.model.header.reading
-    imports, definitions = bundle(row_reader.__name__, "Reader")
-    notes = [wording.claim_in_code(record), *[wording.HOLDS_ROWS] * model.holds_rows]
-    return _MODULE.format(
-        noun=wording.noun(model),
-        notes=textwrap.fill(" ".join(notes), 100),
-        imports=imports,
-        missing=sorted(gap_keys(reading)),
-        missing_numbers=gap_numbers(model.header),
-        keep_case=reading.keep_case,
-        body="\n    ".join(_Writer(model).body()),
-        definitions=definitions,
-    )
-
-
-@dataclass(frozen=True)
-class _Writer:
+class PythonWriter(CodeWriter):
     """The user's text enters the code only through `repr`."""
 
-    model: Model
+    def literal(self, value: Label) -> str:
+        return repr(value)
 
-    def body(self) -> Iterator[str]:
-        yield "cell = {"
-        for name in self.model.uses():
-            yield f"    {name!r}: read.{self.model.header.by_name[name].kind}(row, {name!r}),"
-        yield "}"
-        if isinstance(self.model, Tree):
-            yield from self._chain(chain_of(self.model))
-        elif isinstance(self.model, Scorecard):
-            yield from self._scorecard(self.model)
-        elif isinstance(self.model, Prototypes):
-            yield from self._nearest(self.model)
-        else:
-            raise wording.no_such_export(self.model, "Python export")
+    def number(self, value: float) -> str:
+        return repr(float(value))
 
-    def _chain(self, chain: Chain) -> Iterator[str]:
-        for condition, answer, branch in chain.cases:
-            yield self._if(condition, answer)
-            yield from (f"    {line}" for line in self._chain(branch))
-        yield f"return {self._label(chain.otherwise)}"
+    def cell(self, name: str) -> str:
+        return f"cell[{name!r}]"
 
-    def _scorecard(self, card: Scorecard) -> Iterator[str]:
-        yield "score = 0.0"
-        for line in card.lines:
-            if isinstance(line, Bonus):
-                yield self._if(line.condition, line.answer)
-                yield f"    score += {line.points}"
-            else:
-                cell = _limited(f"cell[{line.column!r}] or 0.0", LARGEST_CELL)
-                yield f"score += {cell} * {line.points} / {line.per!r}"
-        above, otherwise = self._label(card.above), self._label(card.otherwise)
-        yield f"return {above} if score > {card.cutoff} else {otherwise}"
+    def among(self, name: str, keys: Iterable[str], answer: bool) -> str:
+        return f"{'in' if answer else 'not in'} {list(keys)!r}"
 
-    def _nearest(self, model: Prototypes) -> Iterator[str]:
-        kinds = model.header.by_name
-        yield "columns = [  # name, kind, scale"
-        for axis in model.axes:
-            yield f"    {axis.column, kinds[axis.column].kind, float(axis.scale)!r},"
-        yield "]"
-        yield "prototypes = [  # class, cells"
-        for prototype in model.prototypes:
-            cells = [float(it) if isinstance(it, float) else it for it in prototype.cells]
-            yield f"    ({self._label(prototype.label)}, {cells!r}),"
-        yield "]"
-        term = "step * step" if model.distance == "euclidean" else "step"
-        yield from _NEAREST.format(term=term).splitlines()
+    def branch(self, cell: str, test: str, with_gaps: bool, remark: str) -> str:
+        gap, joint = ("is None", "or") if with_gaps else ("is not None", "and")
+        line = f"if {cell} {gap} {joint} {cell} {test}:" if test else f"if {cell} {gap}:"
+        return f"{line}  # {remark}" if remark else line
 
-    def _if(self, condition: Condition, answer: bool) -> str:
-        cell, remark = f"cell[{condition.column!r}]", ""
-        if isinstance(condition, IsMissing):
-            return f"if {cell} is None:" if answer else f"if {cell} is not None:"
-        if isinstance(condition, OneOf):
-            test = f"{'in' if answer else 'not in'} {list(condition.categories)!r}"
-        elif isinstance(condition, AtMost):
-            test = f"{'<=' if answer else '>'} {float(condition.threshold)!r}"
-        else:
-            test = f"{'<' if answer else '>='} {condition.end}"
-            remark = f"  # {comparison(condition, answer, self.model.header)}"
-        gaps = "is None or" if condition.missing == answer else "is not None and"
-        return f"if {cell} {gaps} {cell} {test}:{remark}"
-
-    def _label(self, label: Label) -> str:
-        header = self.model.header
-        return repr(header.classes[header.class_index(label)])
+    def first_of(self, cases: Cases, otherwise: Label) -> list[str]:
+        lines: list[str] = []
+        for when, body in cases:
+            lines += when, *(f"    {line}" for line in body)
+        return [*lines, f"return {self.label(otherwise)}"]
 
 
-def _limited(value: str, limit: float) -> str:
-    return f"max({-limit!r}, min({limit!r}, {value}))"
+def module(record: Record, predict: Callable[[PythonWriter], list[str]]) -> str:
+    model, header = record.model, record.model.header
+    writer = PythonWriter(header)
+    cells = (f"    {it!r}: read.{header.by_name[it].kind}(row, {it!r})," for it in model.uses())
+    imports, definitions = bundle(row_reader.__name__, "Reader")
+    return _MODULE.format(
+        noun=model.noun,
+        notes=textwrap.fill(" ".join(notes(record)), 100),
+        imports=imports,
+        missing=sorted(gap_keys(header.reading)),
+        missing_numbers=writer.gap_numbers,
+        keep_case=header.reading.keep_case,
+        body="\n    ".join(["cell = {", *cells, "}", *predict(writer)]),
+        definitions=definitions,
+    )

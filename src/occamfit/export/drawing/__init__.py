@@ -1,1 +1,1 @@
-"""Figures: laid out here in points, then written as SVG or painted by Matplotlib."""
+"""Pictures in Matplotlib, which is imported only once something is drawn."""

@@ -1,91 +1,68 @@
-"""The chart of a search's frontier: size against training error and bound."""
+"""The models that a search compared, and their chart: size against training error and bound."""
 
-import math
 from collections.abc import Sequence
+from typing import Any
 
-from matplotlib.ticker import MaxNLocator
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
-from occamfit.core.record import FrontierPoint
-from occamfit.export.drawing.scene import (
-    FAINT,
-    INK,
-    MUTED,
-    PAPER,
-    PLAIN,
-    SMALL,
-    Block,
-    Box,
-    Line,
-    Point,
-    Scene,
-)
+from occamfit.core.certificate import Certificate
+from occamfit.core.record import FrontierPoint, Search
+from occamfit.export.drawing.fonts import INK, MUTED
+from occamfit.export.drawing.saving import styled
 
-_WIDTH, _HEIGHT = 460.0, 200.0
-_LEFT, _RIGHT, _TOP, _BOTTOM = 36.0, 450.0, 26.0, 168.0
-_INSET = 10.0
 _WIDEST_LINEAR_RANGE = 24
 
 
-def chart(
-    points: Sequence[FrontierPoint], rows: int, chosen: FrontierPoint | None, unit: str
-) -> Scene:
-    """The points come in order of size, and their errors are out of `rows`."""
-    scene = Scene(_WIDTH, _HEIGHT)
-    least, most = points[0].leaves, points[-1].leaves
-    shares = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(0, max(it.bound for it in points))
-    logarithmic = most - least > _WIDEST_LINEAR_RANGE and least > 0
-    stretch = math.log if logarithmic else float
+def frontier(search: Search | None, certificate: Certificate) -> dict[str, Any] | None:
+    if search is None or len(search.frontier) < 2 or certificate.method == "fresh":
+        return None
+    across_forms = len({point.form for point in search.frontier}) > 1
+    points = search.frontier if across_forms else sorted(search.frontier, key=lambda it: it.leaves)
+    own = (it for it in points if it.form == certificate.model.form)
+    chosen = next((it for it in own if across_forms or _is_chosen(it, certificate)), None)
+    has_chart = not across_forms and points[0].leaves < points[-1].leaves
+    chart = _chart(points, chosen, certificate) if has_chart else None
+    return {"points": points, "chosen": chosen, "chart": chart, "across_forms": across_forms}
 
-    def place(size: float, share: float) -> Point:
-        across = (stretch(size) - stretch(least)) / (stretch(most) - stretch(least))
-        x = _LEFT + _INSET + across * (_RIGHT - _LEFT - 2 * _INSET)
-        return x, _BOTTOM - share / shares[-1] * (_BOTTOM - _TOP)
 
-    for share in shares:
-        y = place(least, share)[1]
-        scene.lines.append(Line(((_LEFT, y), (_RIGHT, y)), FAINT if share else INK, 0.5))
-        scene.write(Block.of(f"{100 * share:.3g}%", SMALL), _LEFT - 4, y - 4.5, "right")
-    for size in _size_ticks(least, most, logarithmic):
-        x = place(size, 0)[0]
-        scene.lines.append(Line(((x, _BOTTOM), (x, _BOTTOM + 3)), weight=0.5))
-        scene.write(Block.of(f"{size:,}", SMALL), x, _BOTTOM + 4, "center")
-    title = f"{unit.capitalize()}{' (log scale)' * logarithmic}"
-    scene.write(Block.of(title), (_LEFT + _RIGHT) / 2, _BOTTOM + 16, "center")
-    _series(scene, [place(it.leaves, it.bound) for it in points], solid=True)
-    _series(scene, [place(it.leaves, it.errors / rows) for it in points], solid=False)
+def _is_chosen(point: FrontierPoint, certificate: Certificate) -> bool:
+    if certificate.method == "holdout":
+        return point.leaves == certificate.model.size
+    return point.errors == certificate.errors and abs(point.bits - certificate.bits) < 0.1
+
+
+def _fitting_rows(certificate: Certificate) -> int:
+    """Of groups held out, the certificate keeps the share and not the total, so that is close."""
+    route = certificate.route
+    if route.method != "holdout":
+        return certificate.rows
+    if route.group is None:
+        return certificate.fingerprint.rows - certificate.rows
+    return max(1, round(certificate.rows * (1 - route.holdout) / route.holdout))
+
+
+@styled()
+def _chart(
+    points: Sequence[FrontierPoint], chosen: FrontierPoint | None, certificate: Certificate
+) -> Figure:
+    figure, rows = Figure((6.4, 2.8), layout="constrained"), _fitting_rows(certificate)
+    axes, sizes = figure.add_subplot(), [it.leaves for it in points]
+    bounds, errors = [100 * it.bound for it in points], [100 * it.errors / rows for it in points]
+    axes.plot(sizes, bounds, ".-", color=INK, label="bound on the true error")
+    axes.plot(sizes, errors, ".--", color=MUTED, mfc="white", label="error on the fitting rows")
     if chosen is not None:
-        _ring(scene, place(chosen.leaves, chosen.bound))
-    _legend(scene, with_ring=chosen is not None)
-    return scene
-
-
-def _size_ticks(least: int, most: int, logarithmic: bool) -> list[int]:
-    if logarithmic:
-        ticks = [step * 10**power for power in range(len(str(most))) for step in (1, 2, 5)]
-    else:
-        ticks = [round(tick) for tick in MaxNLocator(12, integer=True).tick_values(least, most)]
-    return [tick for tick in ticks if least <= tick <= most]
-
-
-def _series(scene: Scene, places: Sequence[Point], solid: bool) -> None:
-    scene.lines.append(Line(tuple(places), INK if solid else MUTED, 1, dashed=not solid))
-    scene.boxes += [_dot(at, 1.8, INK if solid else PAPER) for at in places]
-
-
-def _ring(scene: Scene, at: Point) -> None:
-    scene.boxes.append(_dot(at, 5, "none"))
-
-
-def _dot(at: Point, radius: float, fill: str) -> Box:
-    return Box(at[0] - radius, at[1] - radius, 2 * radius, 2 * radius, fill, radius=radius)
-
-
-def _legend(scene: Scene, with_ring: bool) -> None:
-    x, y = _LEFT, 9.0
-    for words, solid in ("bound on the true error", True), ("error on the fitting rows", False):
-        _series(scene, [(x, y), (x + 18, y)], solid)
-        scene.write(Block.of(words), x + 24, y - 5.5)
-        x += PLAIN.width(words) + 36
-    if with_ring:
-        _ring(scene, (x + 5, y))
-        scene.write(Block.of("this model"), x + 15, y - 5.5)
+        ring = chosen.leaves, 100 * chosen.bound
+        axes.plot(*ring, "o", color=INK, mfc="none", markersize=10, label="this model")
+    unit = certificate.model.size_unit[1].capitalize()
+    axes.set(xlabel=unit, ylim=(0, None))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    if sizes[0] > 0 and sizes[-1] - sizes[0] > _WIDEST_LINEAR_RANGE:
+        axes.set(xscale="log", xlabel=f"{unit} (log scale)")
+        axes.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_locator=NullLocator())
+    axes.xaxis.set_major_formatter("{x:,.0f}")
+    axes.yaxis.set_major_formatter("{x:g}%")
+    axes.grid(axis="y", color="#dddddd")
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.legend(loc="outside upper center", ncols=3, frameon=False)
+    return figure

@@ -1,14 +1,13 @@
-"""SQL that gives a stored cell the meaning it has in occamfit, with NULL for a gap."""
+"""The parts of a prediction in SQL, and how a stored cell gets the meaning it has in occamfit."""
 
-import math
 import re
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
 
 from occamfit.core.header import Header
-from occamfit.export.code.dialects import Dialect
-from occamfit.tables.cells import number_readings
+from occamfit.export.code.dialects import SqlDialect, identifier
+from occamfit.export.code.writer import Cases, CodeWriter
 from occamfit.tables.source import gap_keys
+from occamfit.tables.text import Label
 
 # Loaders turn columns of these words into booleans.
 _TRUE_AND_FALSE = (("true", "false"), ("t", "f"), ("yes", "no"), ("y", "n"), ("1", "0"))
@@ -16,48 +15,64 @@ _WHOLE = re.compile("-?[0-9]+")
 _DECIMAL = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 
 
-@dataclass(frozen=True)
-class Cells:
-    header: Header
-    dialect: Dialect
+class SqlWriter(CodeWriter):
+    def __init__(self, header: Header, dialect: SqlDialect) -> None:
+        super().__init__(header)
+        self.dialect = dialect
+
+    def literal(self, value: Label) -> str:
+        return self.dialect.literal(value)
+
+    def number(self, value: float) -> str:
+        return self.dialect.double(value)
+
+    def cell(self, name: str) -> str:
+        return f"as_read.{identifier(name)}"
+
+    def among(self, name: str, keys: Iterable[str], answer: bool) -> str:
+        seen: list[str] = []
+        for key in keys:
+            seen += self.header.spellings(name, key)
+            seen += _forms(key) if _WHOLE.fullmatch(key) else ()
+        listed = _listed(self.literal(cell.strip(" ")) for cell in seen)
+        return f"{'IN' if answer else 'NOT IN'} {listed}"
+
+    def branch(self, cell: str, test: str, with_gaps: bool, remark: str) -> str:
+        if not test:
+            return f"WHEN {cell} {'IS NULL' if with_gaps else 'IS NOT NULL'} THEN"
+        test += f" /* {remark} */" if remark else ""
+        test += f" OR {cell} IS NULL" if with_gaps else ""
+        return f"WHEN {cell} {test} THEN"
+
+    def first_of(self, cases: Cases, otherwise: Label) -> list[str]:
+        lines: list[str] = []
+        for when, (first, *rest) in cases:
+            lines += f"  {when} {first}", *(f"  {line}" for line in rest)
+        label = self.label(otherwise)
+        return ["CASE", *lines, f"  ELSE {label}", "END"] if cases else [label]
 
     def read(self, name: str) -> str:
-        """A double for a number or a date's milliseconds, and trimmed text for a category."""
-        column, x = self.header.by_name[name], self._stored(name)
+        """A double for a number or a date's milliseconds, trimmed text for a category, or NULL."""
+        column, x = self.header.by_name[name], stored(name)
         if column.kind == "text":
             value = self._text(x, column.spellings)
         elif column.kind == "date":
             value = self.dialect.milliseconds.format(x=x)
         else:
             value = self.dialect.number.format(x=x)
-            for number in gap_numbers(self.header):
-                value = f"NULLIF({value}, {self.dialect.double(number)})"
+            for number in self.gap_numbers:
+                value = f"NULLIF({value}, {self.number(number)})"
         return self._unless_gap(x, value, is_number=column.kind == "number")
 
-    def spellings(self, name: str, keys: Iterable[str]) -> str:
-        """A list for IN, of the ways in which `read` may give these categories."""
-        seen = []
-        for key in keys:
-            seen += [
-                *self.header.spellings(name, key),
-                *(_forms(key) if _WHOLE.fullmatch(key) else ()),
-            ]
-        return _listed(self.dialect.literal(cell.strip(" ")) for cell in seen)
-
-    def label(self) -> str:
-        """The target as text that `label_spellings` can match."""
-        x = self._stored(self.header.target)
+    def read_target(self) -> str:
+        """As text that `label_spellings` can match."""
+        x = stored(self.header.target)
         text = self._text(x, [str(label) for label in self.header.classes])
         return self._unless_gap(x, self._folded(text))
 
-    def label_spellings(self, index: int) -> str:
-        label = self.header.classes[index]
+    def label_spellings(self, label: Label) -> str:
         written = [label.strip()] if isinstance(label, str) else []
         return self._folded_list([*written, *_forms(self.header.key(label))])
-
-    def _stored(self, name: str) -> str:
-        # Unqualified, a name that SQLite does not find would pass for a string.
-        return f"stored.{self.dialect.name(name)}"
 
     def _text(self, x: str, spellings: Collection[str]) -> str:
         text = _trimmed(x)
@@ -65,7 +80,7 @@ class Cells:
         lower = {key.lower(): cell for key, cell in keys.items()}
         for words in _TRUE_AND_FALSE:
             if lower and lower.keys() <= set(words):
-                true, false = (self.dialect.literal(lower.get(word, word)) for word in words)
+                true, false = (self.literal(lower.get(word, word)) for word in words)
                 return (
                     f"CASE WHEN NOT ({self.dialect.is_boolean.format(x=x)}) THEN {text} "
                     f"WHEN {text} IN ('true', '1') THEN {true} ELSE {false} END"
@@ -85,19 +100,17 @@ class Cells:
 
     def _folded_list(self, words: Iterable[str]) -> str:
         """Beyond ASCII each database has its own idea of lower case, so it is left to apply it."""
-        literal = self.dialect.literal
         if self.header.reading.keep_case:
-            return _listed(map(literal, words))
+            return _listed(map(self.literal, words))
         return _listed(
-            literal(word.lower()) if word.isascii() else self._folded(literal(word))
+            self.literal(word.lower()) if word.isascii() else self._folded(self.literal(word))
             for word in words
         )
 
 
-def gap_numbers(header: Header) -> list[float]:
-    """The numbers that mark a gap, such as -999."""
-    readings = map(number_readings, header.reading.na)
-    return [reading["."] for reading in readings if math.isfinite(reading.get(".", math.inf))]
+def stored(name: str) -> str:
+    # Unqualified, a name that SQLite does not find would pass for a string.
+    return f"stored.{identifier(name)}"
 
 
 def _forms(key: str) -> tuple[str, ...]:

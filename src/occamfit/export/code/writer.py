@@ -1,0 +1,72 @@
+"""What SQL and Python have in common."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+
+from occamfit.core.conditions import Condition, IsMissing, OneOf, Until, comparison
+from occamfit.core.header import Header
+from occamfit.core.record import Record
+from occamfit.export import wording
+from occamfit.tables.cells import number_readings
+from occamfit.tables.text import Label
+
+Cases = Sequence[tuple[str, list[str]]]
+
+
+class CodeWriter(ABC):
+    """The parts of a prediction. A name may hold a line break, so nothing splits their lines."""
+
+    def __init__(self, header: Header) -> None:
+        self.header = header
+        readings = (number_readings(word).get(".", math.inf) for word in header.reading.na)
+        self.gap_numbers = list(filter(math.isfinite, readings))
+        """The numbers that mark a gap, such as -999."""
+
+    def label(self, label: Label) -> str:
+        return self.literal(self.header.classes[self.header.class_index(label)])
+
+    def when(self, condition: Condition, answer: bool) -> str:
+        """The start of a branch for the rows that give this answer."""
+        if isinstance(condition, IsMissing):
+            test = ""
+        elif isinstance(condition, OneOf):
+            test = self.among(condition.column, condition.categories, answer)
+        else:
+            test = f"{'<=' if answer else '>'} {self.number(condition.limit)}"
+        date = comparison(condition, answer, self.header) if isinstance(condition, Until) else ""
+        return self.branch(self.cell(condition.column), test, condition.missing == answer, date)
+
+    @abstractmethod
+    def literal(self, value: Label) -> str: ...
+
+    @abstractmethod
+    def number(self, value: float) -> str:
+        """Exactly this float."""
+
+    @abstractmethod
+    def cell(self, name: str) -> str:
+        """The row's cell as occamfit reads it: a number, milliseconds, a category, or a gap."""
+
+    @abstractmethod
+    def among(self, name: str, keys: Iterable[str], answer: bool) -> str:
+        """What follows a cell to ask whether it is one of these categories."""
+
+    @abstractmethod
+    def branch(self, cell: str, test: str, with_gaps: bool, remark: str) -> str:
+        """For cells that pass the test. Without a test, for the gaps or else for the others."""
+
+    @abstractmethod
+    def first_of(self, cases: Cases, otherwise: Label) -> list[str]:
+        """The class from the first case that applies. Each has a `when`, and code for a class."""
+
+
+def notes(record: Record) -> list[str]:
+    """They hold none of the user's text, so they are safe in any comment."""
+    claim = wording.NO_CERTIFICATE
+    if (certificate := record.certificate) is not None:
+        claim = (
+            f"{certificate.claim}.{certificate.caveat} It is wrong on {certificate.errors:,} of "
+            f"the {wording.rows_counted(certificate)} that its certificate counts."
+        )
+    return [claim, wording.HOLDS_ROWS] if record.model.holds_rows else [claim]

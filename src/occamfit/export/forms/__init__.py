@@ -1,0 +1,67 @@
+"""How each form is exported. A form registers by subclassing `FormExport`, in a module here."""
+
+from collections.abc import Iterable
+from importlib import import_module
+from pkgutil import iter_modules
+from typing import Any, ClassVar, Generic, TypeVar
+
+from occamfit.core.certificate import Certificate
+from occamfit.core.forms.model import Model
+from occamfit.core.record import Record
+from occamfit.export.code.python import PythonWriter
+from occamfit.export.code.sql_writer import SqlWriter
+from occamfit.export.drawing.canvas import Canvas
+from occamfit.export.statements import families
+from occamfit.tables.table import InputError
+
+AnyModel = TypeVar("AnyModel", bound=Model)
+_EXPORTS: dict[str, type["FormExport[Any]"]] = {}
+
+
+class FormExport(Generic[AnyModel]):
+    """Override what the form can do. As it stands, this gives text and a report."""
+
+    form: ClassVar[str]
+    shows: ClassVar[tuple[str, ...]] = ()
+    """The families of statements that its text and picture include. Others are printed below."""
+
+    def __init_subclass__(cls) -> None:
+        _EXPORTS[cls.form] = cls
+
+    def __init__(self, model: AnyModel, certificate: Certificate | None) -> None:
+        self.model, self.certificate = model, certificate
+        self.families = families(certificate)
+        self.other_families = {
+            name: family for name, family in self.families.items() if name not in self.shows
+        }
+        self.has_figure = type(self).picture is not FormExport.picture
+
+    def text(self) -> list[str]:
+        """Lines that are safe to print in a terminal."""
+        return str(self.model).splitlines()
+
+    def sql(self, sql: SqlWriter) -> list[str]:
+        """The lines of an expression whose value is a row's class."""
+        raise self._refusal("SQL")
+
+    def python(self, python: PythonWriter) -> list[str]:
+        """The lines of statements that return a row's class."""
+        raise self._refusal("Python export")
+
+    def picture(self) -> Canvas:
+        raise self._refusal("figure")
+
+    def key(self) -> Iterable[str]:
+        """Sentences on how to read the picture."""
+        return ()
+
+    def _refusal(self, what: str) -> InputError:
+        return InputError(
+            f"A {self.model.noun} has no {what}. It can be exported as text, or as an html report."
+        )
+
+
+def export_of(record: Record) -> FormExport[Any]:
+    for module in iter_modules(__path__):
+        import_module(f"{__name__}.{module.name}")
+    return _EXPORTS.get(record.model.form, FormExport)(record.model, record.certificate)
