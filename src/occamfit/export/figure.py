@@ -10,7 +10,7 @@ from occamfit.export.forms import FormExport
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_MOST_STATEMENTS_OF_A_FAMILY = 4
+_MOST_STATEMENTS_OF_A_FAMILY = 4  # More would bury the claim in the footer.
 
 
 @styled()

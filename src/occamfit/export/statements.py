@@ -12,7 +12,7 @@ from occamfit.core.statement import Statement
 
 # What to call the rows that are counted under each metric.
 _EVENTS = {"error": "wrong", "recall": "missed"}
-_VACUOUS = 0.99
+_VACUOUS = 0.99  # An upper bound beyond this tells a reader nothing.
 
 
 @dataclass(frozen=True)

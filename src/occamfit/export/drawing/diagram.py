@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from occamfit.export.drawing.canvas import Canvas
 from occamfit.export.drawing.fonts import INK, Lines, TextBlock
 
+# In points. Four boxes of the widest text fit across a page.
 _TEXT_WIDTH, _PADDING, _GAP, _STEM = 112.0, 4.0, 8.0, 7.0
 _SHADE = "#e4e4e4"
 

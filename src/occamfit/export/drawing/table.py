@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from occamfit.export.drawing.canvas import PAGE_WIDTH, Canvas
 from occamfit.export.drawing.fonts import BOLD, MUTED, PLAIN, Font, TextBlock, text_width
 
+# In points. A long table gives up its padding, and a deep one narrows its indents, to fit a page.
 _GAP, _PADDING, _MOST_PADDED_ROWS = 12.0, 1.5, 40
 _INDENT, _ALL_INDENTS = 10.0, 170.0
 # Cells wrap at the first of these widths with which the table fits across a page.

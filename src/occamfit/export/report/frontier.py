@@ -11,7 +11,7 @@ from occamfit.core.record import FrontierPoint, Search
 from occamfit.export.drawing.fonts import INK, MUTED
 from occamfit.export.drawing.saving import styled
 
-_WIDEST_LINEAR_RANGE = 24
+_WIDEST_LINEAR_RANGE = 24  # Beyond it the small sizes, which matter most, would crowd together.
 
 
 def frontier(search: Search | None, certificate: Certificate) -> dict[str, Any] | None:
