@@ -1,6 +1,5 @@
-"""Module paths that a release used and that have since moved. Its pickles still name them."""
+"""Names that a release used and that have since changed. Its pickles still ask for them."""
 
-import sys
 from importlib import import_module
 from importlib.machinery import ModuleSpec
 from types import ModuleType
@@ -8,7 +7,9 @@ from types import ModuleType
 MOVED = {
     "occamfit.core.forms.distance": "occamfit.core.knn.distance",
     "occamfit.learners.holdout.foreign": "occamfit.core.foreign.wrapped",
+    "occamfit.theory.bounds.base": "occamfit.theory.bounds.theorem",
 }
+RENAMED = {"occamfit.theory.bounds.base.Statement": "BoundResult"}
 
 
 class Aliases:
@@ -21,4 +22,5 @@ class Aliases:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        sys.modules[module.__name__] = import_module(MOVED[module.__name__])
+        old, new = module.__name__, import_module(MOVED[module.__name__])
+        vars(module)["__getattr__"] = lambda name: getattr(new, RENAMED.get(f"{old}.{name}", name))

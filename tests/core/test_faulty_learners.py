@@ -16,8 +16,6 @@ from occamfit.core.issuing import Candidate
 from tests.core.counting import assert_counted_on
 from tests.core.stub import Stub, halves
 
-pytestmark = pytest.mark.xfail(strict=True, reason="The core does not yet stop this.")
-
 
 def noise():
     random = np.random.default_rng(0)

@@ -63,7 +63,7 @@ def certify(
 
         model = converted(model, X, y, fresh)
     record = as_record(model)
-    if record.model.form == "foreign":
+    if record.model.is_wrapped:
         from occamfit.core.foreign.wrapped import RawTable
 
         read = partial(_raw_parts, RawTable.of(X, y, groups))

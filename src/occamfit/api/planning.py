@@ -92,6 +92,7 @@ def plan(
         raise InputError("To plan for a recall, give the prevalence of its class.")
     if classes < 2:
         raise InputError(f"classes must be at least 2, got {classes}.")
+    classes = int(classes)
     # A recall takes the labels as given, and so pays nothing for the classes' names.
     names = classes if recall is None else 0
     nats, pointers = _price(leaves, columns, bits, classes, names)

@@ -20,6 +20,17 @@ def binomial_bound(errors: int, rows: int, nats: float) -> float:
 
     With nats = ln(1/δ) this is the one-sided Clopper-Pearson bound. The result is never too small,
     and too large by less than a relative 1e-9. It is 1 when `errors >= rows`.
+
+    Parameters
+    ----------
+    errors, rows : int
+        The errors seen, and the rows on which they were counted.
+    nats : float
+        ln(1/δ), plus the price of any choice that the rows had a say in.
+
+    Returns
+    -------
+    float
     """
     errors, rows = operator.index(errors), operator.index(rows)
     if errors < 0 or rows < 0:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from occamfit.arrays import Integers
+from occamfit.arrays import Integers, read_only
 from occamfit.core.binomial import binomial_bound
 from occamfit.core.codes import Term, pointers_of, total_nats
 from occamfit.core.forms.model import Model
@@ -96,7 +96,7 @@ class Appraisal:
         classes = len(self.model.header.classes)
         confusion = np.zeros((classes + 1, classes), dtype=np.int64)
         np.add.at(confusion.T, self.model.outcome_classes(), self.counts.outcomes)
-        return confusion
+        return read_only(confusion)
 
     @cached_property
     def terms(self) -> list[Term]:

@@ -105,8 +105,8 @@ def _surcharges(candidates: Sequence[Candidate], route: Route) -> list[tuple[Ter
         # This bound holds for all models at once, so the pick is free. Trying seeds is not.
         return [(seed_term(route.seed),) if route.shuffles else ()] * len(candidates)
     weights = [candidate.weight for candidate in candidates]
-    if min(weights) <= 0:
-        raise ValueError(f"The candidates' weights must be positive, got {weights}.")
+    if not all(0 < weight < math.inf for weight in weights):
+        raise ValueError(f"The candidates' weights must be positive and finite, got {weights}.")
     total = max(1.0, math.fsum(weights))
     return [(choice("pick", weight / total),) if weight < total else () for weight in weights]
 

@@ -20,6 +20,7 @@ def check_number(
     *,
     least: float = -math.inf,
     above: float = -math.inf,
+    most: float = math.inf,
     below: float = math.inf,
     optional: bool = False,
 ) -> None:
@@ -31,3 +32,5 @@ def check_number(
         stated = [f"{words} {limit}" for words, limit in limits.items() if math.isfinite(limit)]
         wanted = ["a whole number" if kind is Integral else "a number", " and ".join(stated)]
         raise InputError(f"{name} must be {', '.join(filter(None, wanted))}; got {value!r}.")
+    if value > most:
+        raise InputError(f"{name} is limited to {most:,.12g}.")

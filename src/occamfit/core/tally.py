@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from occamfit.arrays import Integers
+from occamfit.arrays import Integers, read_only
 from occamfit.core.forms.model import Model
 from occamfit.core.frequencies import Frequencies, count_frequencies, cross_tabulate
 from occamfit.tables.table import Table
@@ -25,6 +25,6 @@ def tally(model: Model, table: Table, with_pointers: bool) -> Tally:
     labels = model.header.class_indices(table.labels)
     row_sets = model.row_sets() if with_pointers else ()
     return Tally(
-        cross_tabulate(model.outcomes(table), labels, shape),
+        read_only(cross_tabulate(model.outcomes(table), labels, shape)),
         count_frequencies(row_sets, table, labels, shape[1]),
     )

@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from occamfit.arrays import read_only
 from occamfit.tables.text import Label
 
 Kind = Literal["number", "date", "text"]
@@ -33,7 +34,7 @@ class Column:
     """One typed column.
 
     Numbers are finite float64, and dates are whole milliseconds since 1970 in float64; both mark a
-    gap with NaN and may be strided, read-only views of the user's array. Text is int32 positions
+    gap with NaN and may be strided views of the user's array. Text is int32 positions
     in `categories`, with `MISSING` for a gap.
     """
 
@@ -46,6 +47,9 @@ class Column:
     """For each category, its cells exactly as written, commonest first."""
     declared: bool = False
     """Whether the kind came from the user or the source's own types, not from the cells."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "values", read_only(self.values))
 
     @cached_property
     def code_of(self) -> dict[str, int]:
@@ -75,6 +79,9 @@ class Target:
     codes: NDArray[np.int32]
     classes: tuple[Label, ...]
     """The labels as given, all of one Python type, sorted."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "codes", read_only(self.codes))
 
     def take(self, rows: Rows) -> "Target":
         codes, present = _renumber(self.codes[rows], len(self.classes))

@@ -5,7 +5,6 @@ The figures load Matplotlib, so they are a separate import: `occamfit.theory.fig
 
 from occamfit.core.binomial import binomial_bound
 from occamfit.theory import codes, problems
-from occamfit.theory.bounds.base import Bound
 from occamfit.theory.bounds.compare import compare_bounds
 from occamfit.theory.bounds.margins import MarginBound, perceptron_mistakes
 from occamfit.theory.bounds.selection import OracleBound, SRMBound
@@ -18,6 +17,7 @@ from occamfit.theory.bounds.textbook import (
     VCBound,
     curse_rows,
 )
+from occamfit.theory.bounds.theorem import Bound
 from occamfit.theory.bounds.tight import (
     BinomialBound,
     CompressionBound,

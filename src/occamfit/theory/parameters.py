@@ -8,7 +8,6 @@ from typing import Any, NamedTuple, TypeVar
 
 from occamfit.core.parameters import check_number
 from occamfit.docstrings import documenting
-from occamfit.tables.table import InputError
 
 _Named = TypeVar("_Named", bound=Callable[..., Any])
 
@@ -27,8 +26,15 @@ class Parameter(NamedTuple):
         if self.type == "int":
             whole(name, value, self.least, self.most)
         elif self.type == "float":
-            check_number(name, value, Real, least=self.least, above=self.above, below=self.below)
-            _check_limit(name, value, self.most)
+            check_number(
+                name,
+                value,
+                Real,
+                least=self.least,
+                above=self.above,
+                most=self.most,
+                below=self.below,
+            )
 
 
 PARAMETERS = {
@@ -96,14 +102,8 @@ def check(**values: Any) -> None:
 def whole(name: str, value: Any, least: float = 1, most: float = math.inf) -> int:
     """`value` as a Python integer. 1e6 passes, since that is how people write a million."""
     number = int(value) if isinstance(value, float) and value.is_integer() else value
-    check_number(name, number, Integral, least=least)
-    _check_limit(name, number, most)
+    check_number(name, number, Integral, least=least, most=most)
     return int(number)
-
-
-def _check_limit(name: str, value: float, most: float) -> None:
-    if value > most:
-        raise InputError(f"{name} is limited to {most:,.12g}.")
 
 
 def documented(*returns: str, **own: Parameter) -> Callable[[_Named], _Named]:

@@ -9,9 +9,9 @@ from itertools import islice
 from numpy.typing import ArrayLike
 
 from occamfit.tables.table import InputError
-from occamfit.theory.bounds.base import SampleBound
 from occamfit.theory.bounds.selection import SRMBound
 from occamfit.theory.bounds.textbook import FiniteBound, MDLBound, VCBound
+from occamfit.theory.bounds.theorem import SampleBound
 from occamfit.theory.bounds.tight import BinomialBound, HypergeometricBound
 from occamfit.theory.classes.base import HypothesisClass
 from occamfit.theory.parameters import Parameter, check, documented, whole

@@ -8,7 +8,7 @@ import joblib
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.base import is_classifier
+from sklearn.base import clone, is_classifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import _safe_indexing, check_array, get_tags, indexable
 
@@ -60,8 +60,17 @@ class RawTable(Table):
 class Foreign(Model):
     form: ClassVar[str] = "foreign"
     noun: ClassVar[str] = "wrapped estimator"
+    is_wrapped: ClassVar[bool] = True
 
     estimator: Any
+
+    @classmethod
+    def fitted(cls, estimator: Any, header: Header, rows: Table) -> Self:
+        """A clone that knows these rows and no others."""
+        assert isinstance(rows, RawTable)
+        _check_wrappable(estimator)
+        labels = np.array(rows.labels.classes)[rows.labels.codes]
+        return cls(header, clone(estimator).fit(rows.raw, labels))
 
     def uses(self) -> Uses:
         return {}
@@ -90,18 +99,28 @@ class Foreign(Model):
         return "\n".join(map(printable, repr(self.estimator).splitlines()))
 
 
-def check_wrappable(estimator: Any) -> None:
+def _check_wrappable(estimator: Any) -> None:
     """Refuse whatever would know the held-out rows even when cloned and fitted on the others."""
     if not (hasattr(estimator, "get_params") and is_classifier(estimator)):
         raise InputError(f"estimator must be a scikit-learn classifier: {estimator!r}.")
-    steps = [estimator, *estimator.get_params().values()]
-    if any(isinstance(step, FrozenEstimator) for step in steps):
+    if _holds_frozen(estimator):
         raise InputError(
             "A FrozenEstimator may have seen the held-out rows. To certify a fitted model "
             "on rows that are new to it, use occamfit.certify(model, X, y, fresh=True)."
         )
     if get_tags(estimator).input_tags.pairwise:
         raise InputError("A precomputed kernel or distance would show it the held-out rows.")
+
+
+def _holds_frozen(value: Any) -> bool:
+    """At any depth: as a step of a pipeline, say, or as a value in a search's grid."""
+    if isinstance(value, FrozenEstimator):
+        return True
+    if hasattr(value, "get_params") and not isinstance(value, type):
+        value = value.get_params(deep=False)
+    if isinstance(value, Mapping):
+        value = list(value.values())
+    return isinstance(value, list | tuple) and any(map(_holds_frozen, value))
 
 
 def _cells(X: Any) -> tuple[Any, dict[str, Kind]]:

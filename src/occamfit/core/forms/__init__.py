@@ -3,10 +3,12 @@
 A form registers itself in `model.FORMS` by subclassing `Model`, and every module here is loaded.
 """
 
+from functools import cache
 from importlib import import_module
 from pkgutil import iter_modules
 
 
+@cache
 def load_forms() -> None:
     for module in iter_modules(__path__):
         import_module(f"{__name__}.{module.name}")

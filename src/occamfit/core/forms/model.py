@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from occamfit.arrays import Floats, Indices, Integers
 from occamfit.core.codes import Term, choice
 from occamfit.core.conditions import Condition, OneOf
+from occamfit.core.forms import load_forms
 from occamfit.core.frequencies import Frequencies, RowSet
 from occamfit.core.header import Header
 from occamfit.tables.frames import read_frame
@@ -39,11 +40,13 @@ class Model(ABC):
     """The JSON Schema of its `model` object, unless `model.schema.json` has it."""
     holds_rows: ClassVar[bool] = False
     """Whether the model, and so its file, contains rows of the user's data."""
+    is_wrapped: ClassVar[bool] = False
+    """Whether it is another library's object, which reads X in its own way and has no file."""
 
     header: Header
 
     def __init_subclass__(cls) -> None:
-        if "form" in vars(cls):
+        if vars(cls).keys() & {"form", "prior"}:
             # Were the shares to pass 1, every all-rows certificate would be false.
             if cls.form in FORMS or cls.prior + sum(it.prior for it in FORMS.values()) > 1:
                 raise TypeError(f"The name or the prior of the form {cls.form!r} is taken.")
@@ -104,6 +107,7 @@ class Model(ABC):
                 f"This model, of the form {self.form!r}, is too large for an all-rows bound. "
                 "Certify it on rows that it has never seen, with --fresh (fresh=True)."
             )
+        load_forms()  # Only then have all shares of the prior been checked against each other.
         return [choice("form", self.prior), *self.describe(frequencies)]
 
     @property

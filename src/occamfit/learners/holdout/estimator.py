@@ -5,12 +5,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import MetaEstimatorMixin, clone
+from sklearn.base import MetaEstimatorMixin
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from occamfit.core.foreign.wrapped import Foreign, RawTable, check_wrappable
+from occamfit.core.foreign.wrapped import Foreign, RawTable
 from occamfit.core.issuing import Candidate
 from occamfit.core.record import Record, Search
 from occamfit.learners import inputs
@@ -57,13 +57,31 @@ class HoldoutClassifier(MetaEstimatorMixin, CertifiedClassifier):  # type: ignor
     random_state: int | None = 0
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """As the fitted clone predicts."""
+        """Each row's class, as the fitted clone predicts it.
+
+        Parameters
+        ----------
+        X : whatever `estimator` accepts
+
+        Returns
+        -------
+        ndarray of labels
+        """
         check_is_fitted(self)
         return self.model_.predict(X)
 
     @available_if(lambda self: hasattr(self.estimator, "predict_proba"))  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        """As the fitted clone estimates them. They are not certified."""
+        """Each class's probability, as the fitted clone estimates it. These are not certified.
+
+        Parameters
+        ----------
+        X : whatever `estimator` accepts
+
+        Returns
+        -------
+        ndarray of shape (rows, classes)
+        """
         check_is_fitted(self)
         return self.model_.predict_proba(X)
 
@@ -72,19 +90,13 @@ class HoldoutClassifier(MetaEstimatorMixin, CertifiedClassifier):  # type: ignor
         tags.input_tags = get_tags(self.estimator).input_tags
         return tags
 
-    def _check_parameters(self) -> None:
-        check_wrappable(self.estimator)
-
     def _labelled_table(self, X: Any, y: Any, groups: Any) -> Table:
         return RawTable.of(X, inputs.checked_labels(self, y), groups)
 
     def _learn(self, task: Task) -> Learned:
-        rows = task.table.take(task.order)
-        assert isinstance(rows, RawTable)
-        labels = np.array(rows.labels.classes)[rows.labels.codes]
-        fitted = clone(self.estimator).fit(rows.raw, labels)
-        search = Search(False, f"the one fit of {type(fitted).__name__}")
-        return Learned((Candidate(Foreign(task.header, fitted)),), search)
+        model = Foreign.fitted(self.estimator, task.header, task.table.take(task.order))
+        search = Search(False, f"the one fit of {type(self.estimator).__name__}")
+        return Learned((Candidate(model),), search)
 
     def _adopt(self, record: Record) -> "HoldoutClassifier":
         super()._adopt(record)

@@ -6,8 +6,8 @@ from typing import Any
 
 from occamfit.tables.table import InputError
 from occamfit.theory.bounds import textbook, tight
-from occamfit.theory.bounds.base import Bound, BoundResult
 from occamfit.theory.bounds.margins import MarginBound
+from occamfit.theory.bounds.theorem import Bound, BoundResult
 from occamfit.theory.parameters import check, documented
 from occamfit.theory.printing import count, rounded_up, table
 

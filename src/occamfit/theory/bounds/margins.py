@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from occamfit.tables.table import InputError
-from occamfit.theory.bounds.base import Precise, SampleBound, mp, precise
+from occamfit.theory.bounds.theorem import Precise, SampleBound, mp, precise
 from occamfit.theory.parameters import PARAMETERS, check, documented
 
 

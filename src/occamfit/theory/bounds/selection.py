@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 
 from occamfit.tables.table import InputError
-from occamfit.theory.bounds.base import Bound, Precise, SampleBound, precise
+from occamfit.theory.bounds.theorem import Bound, Precise, SampleBound, precise
 from occamfit.theory.parameters import check, documented
 
 # Covers the rounding in δ · w(n), which must err towards a smaller δ.

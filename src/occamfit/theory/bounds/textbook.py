@@ -7,7 +7,7 @@ import math
 from dataclasses import KW_ONLY, dataclass
 
 from occamfit.tables.table import InputError
-from occamfit.theory.bounds.base import Bound, Precise, SampleBound, mp, precise
+from occamfit.theory.bounds.theorem import Bound, Precise, SampleBound, mp, precise
 from occamfit.theory.parameters import documented, whole
 
 

@@ -12,8 +12,8 @@ import numpy as np
 
 from occamfit.core.binomial import binomial_bound, log_tail
 from occamfit.tables.table import InputError
-from occamfit.theory.bounds.base import Precise, SampleBound, mp, precise
 from occamfit.theory.bounds.textbook import log_sauer
+from occamfit.theory.bounds.theorem import Precise, SampleBound, mp, precise
 from occamfit.theory.parameters import documented
 
 # An exact inverse over whole counts of errors takes time in proportion to training error / ε.

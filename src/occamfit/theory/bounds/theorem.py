@@ -46,9 +46,6 @@ class BoundResult:
         return f"{self.sentence}\n{self.formula}"
 
 
-Statement = BoundResult  # Saved pickles ask for it by this name.
-
-
 @documented()
 class Bound(ABC):
     """A theorem of the form: error ≤ a baseline + ε, where ε shrinks as the rows grow.
