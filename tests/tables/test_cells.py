@@ -1,6 +1,7 @@
 import math
 from datetime import datetime
 
+import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given, settings
@@ -110,7 +111,15 @@ def test_timestamps_are_floored_to_milliseconds(moment):
     st.sampled_from([None, ".", ","]),
 )
 def test_the_quick_parser_agrees_with_the_plain_one(cell, decimal):
-    (quick,) = plain_numbers(pl.Series([cell]), 1, (), decimal)
+    (quick,) = plain_numbers(pl.Series([cell]), np.array([0]), [0], (), decimal)
     if quick is not None and cell.strip():
         readings = number_readings(cell)
         assert {readings[decimal]} == {*quick} if decimal else {*readings.values()} == {*quick}
+
+
+def test_the_quick_parser_answers_for_plain_columns_only():
+    rows = [["1.5", "2,5", "1.234", "007", "x"], ["NA", "-3e2", "2.000", "1", "1"]]
+    cells = pl.Series([cell for row in rows for cell in row])
+    point, comma, *others = plain_numbers(cells, np.array([0, 5]), [0, 1, 2, 3, 4], ["NA"], None)
+    np.testing.assert_array_equal([point, comma], [[1.5, np.nan], [2.5, -300]])
+    assert others == [None] * 3

@@ -112,9 +112,10 @@ def test_a_workbook_names_its_own_row(read):
 
 
 def test_damaged_files(read):
-    for content in (saved(FRAME.write_parquet), workbook(data=[["y"]])):
-        with pytest.raises(InputError, match=r"Parquet|workbook"):
-            read(content[:-40])
+    with pytest.raises(InputError, match="Parquet data cannot be read"):
+        read(saved(FRAME.write_parquet)[:-40])
+    with pytest.raises(InputError, match="not a readable xlsx workbook"):
+        read(workbook(data=[["y"]])[:-40])
 
 
 def test_parts_add_up_to_the_whole(tmp_path, monkeypatch, plain):

@@ -4,12 +4,11 @@ A parser returns the cell's value under each convention that can read it, and no
 It sees one cell only; `conventions` chooses where the values differ.
 """
 
-import calendar
 import math
 import re
 from datetime import UTC, date, datetime, timedelta
 
-from occamfit.tables.text import looks_typed
+from occamfit.tables.text import MONTH_NUMBERS, looks_typed
 
 Readings = dict[str, float]
 
@@ -35,14 +34,6 @@ _DIGITS = {
 _USUAL_FRACTION = re.compile(r"-?[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,})")
 _CODE = re.compile(r"0[0-9]+(?:\.0+)?")
 
-_MONTH_NAMES = (
-    "january february march april may june july august september october november december"
-)
-_MONTHS = {"sept": 9} | {
-    name[:length]: number
-    for number, name in enumerate(_MONTH_NAMES.split(), start=1)
-    for length in (3, None)
-}
 _TIME = re.compile(
     r"(?:t|,? )(?P<hour>[0-9]{1,2}):(?P<minute>[0-9]{2})"
     r"(?::(?P<second>[0-9]{2})(?:[.,](?P<fraction>[0-9]+))?)? ?(?P<half>[ap]m)? ?"
@@ -104,7 +95,7 @@ def date_readings(text: str) -> Readings:
     for order, fields in _day_fields(text[: time.start()] if time else text).items():
         midnight = _midnight(fields["y"], fields["m"], fields.get("d", "1"))
         if midnight is not None and FIRST_MOMENT <= midnight + clock <= LAST_MOMENT:
-            readings[order] = float(midnight + clock)
+            readings[order] = midnight + clock
     return readings
 
 
@@ -134,12 +125,11 @@ def _day_fields(text: str) -> dict[str, dict[str, str]]:
     }
 
 
-def _midnight(year: str, month: str, day: str) -> int | None:
-    century = 0 if len(year) == 4 else 1900 if int(year) >= 69 else 2000
+def _midnight(year: str, month: str, day: str) -> float | None:
+    century = 0 if len(year) == 4 else 1900 if int(year) >= 69 else 2000  # As in strptime
     try:
-        return 1000 * calendar.timegm(
-            date(century + int(year), _MONTHS.get(month) or int(month), int(day)).timetuple()
-        )
+        number = MONTH_NUMBERS.get(month) or int(month)
+        return milliseconds(date(century + int(year), number, int(day)))
     except ValueError:
         return None
 

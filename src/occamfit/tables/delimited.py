@@ -11,34 +11,34 @@ import numpy as np
 import polars as pl
 
 from occamfit.tables import limits
-from occamfit.tables.grid import HEADER_WITHIN, Grid, Records, named, wanted_keys
+from occamfit.tables.sheet import HEADER_WITHIN, Records, Sheet, count_named, wanted_keys
 from occamfit.tables.source import quoted
 from occamfit.tables.table import InputError, Request
 
 _SEPARATORS = ",;\t|"
-_CELLS_AT_ONCE = 200_000
-_SAMPLE_CHARACTERS = 500_000
+_CELLS_AT_ONCE = 200_000  # Held as Python strings, which are several times the size of Polars'.
+_SAMPLE_CHARACTERS = 500_000  # Each separator is tried on these, so wide files must stop early.
 _OTHER_ENCODING = "Pass --encoding with the file's own, such as cp1252 or utf-16."
 
 
 def read_delimited(
     data: bytes, request: Request, encoding: str | None, separator: str | None
-) -> Grid:
+) -> Sheet:
     encoding = encoding or "utf-8"
     separator = separator or _find_separator(_lines(data, encoding), request)
     records = _split(_lines(data, encoding), separator)
-    grid = Grid(records, request, "line")
-    grid.prefers_point = separator == ","
-    if len(grid.names) == 1 and (inside := set(grid.names[0]) & set(_SEPARATORS) - {separator}):
-        grid.notices.append(f"The file has one column. Is --separator {min(inside)!r} meant?")
+    sheet = Sheet(records, request, "line")
+    sheet.prefers_point = separator == ","
+    if len(sheet.names) == 1 and (inside := set(sheet.names[0]) & set(_SEPARATORS) - {separator}):
+        sheet.notices.append(f"The file has one column. Is --separator {min(inside)!r} meant?")
     # Two stray quotation marks make one cell of all the rows between them.
     spanning = np.flatnonzero(np.diff(records.lines) > 1)
     if spanning.size:
-        grid.notices.append(
+        sheet.notices.append(
             f"Rows with a quoted cell that runs over several lines: {spanning.size:,}, "
             f"the first on line {records.lines[spanning[0]]}."
         )
-    return grid
+    return sheet
 
 
 def _lines(data: bytes, encoding: str) -> Iterator[str]:
@@ -82,7 +82,7 @@ def _find_separator(lines: Iterable[str], request: Request) -> str:
             records = [line.split(separator) for line in sample]
         widths = Counter(len(record) for record in records if len(record) > 1)
         width, count = max(widths.items(), key=lambda item: item[::-1], default=(1, 0))
-        found = (named(record[: limits.COLUMNS], wanted) for record in records)
+        found = (count_named(record[: limits.COLUMNS], wanted) for record in records)
         return max(found, default=0), count, width
 
     return max(_SEPARATORS, key=merit)
@@ -114,7 +114,8 @@ def _split(lines: Iterable[str], separator: str) -> Records:
             f"A quotation mark on line {starts[-1]} is not closed at the end of its cell."
         ) from None
     every = pl.concat([*chunks, pl.Series(cells, dtype=pl.String)], rechunk=True)
-    return Records(every, np.array(lengths, dtype=np.int64), np.array(starts, dtype=np.int64))
+    no_numbers = np.broadcast_to(False, len(every))
+    return Records(every, np.array(lengths, dtype=np.int64), np.array(starts), no_numbers)
 
 
 def _without_spaces_after_quotes(

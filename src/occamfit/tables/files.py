@@ -5,16 +5,16 @@ import io
 import re
 import sys
 import zlib
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from occamfit.tables import limits
-from occamfit.tables.assemble import assemble, require_labels
 from occamfit.tables.cells import MARKS, ORDERS
 from occamfit.tables.delimited import read_delimited
-from occamfit.tables.parquet import Parquet, is_parquet, open_folder, open_parquet
+from occamfit.tables.parquet import is_parquet, open_parquet
+from occamfit.tables.parts import Part
+from occamfit.tables.reader import read_source
 from occamfit.tables.source import Source, quoted
 from occamfit.tables.table import InputError, Request, Table
 
@@ -35,29 +35,21 @@ _UNSTATED = Dialect()
 
 def read_table(path: str, request: Request, dialect: Dialect = _UNSTATED) -> Table:
     """The whole table. The path "-" is standard input."""
-    return require_labels(_read(_open(path, request, dialect), request, dialect))
+    return _read(_open(path, request, dialect), request, dialect)
 
 
-def part_readers(
-    path: str, request: Request, dialect: Dialect = _UNSTATED
-) -> list[Callable[[], Table]]:
+def part_readers(path: str, request: Request, dialect: Dialect = _UNSTATED) -> list[Part]:
     """One picklable function for each part, in the order of the rows."""
     source = _open(path, request, dialect)
-    if not isinstance(source, Parquet):
-        return [partial(_read_whole, source, request, dialect)]
     columns = len(source.names if request.infer_others else request.kinds)
     return [partial(_read, part, request, dialect) for part in source.parts(columns)]
-
-
-def _read_whole(source: Source, request: Request, dialect: Dialect) -> Table:
-    return require_labels(_read(source, request, dialect))
 
 
 def _read(source: Source, request: Request, dialect: Dialect) -> Table:
     if dialect.decimal not in (None, *MARKS):
         raise InputError(f'--decimal is "." or ",", not {quoted(dialect.decimal)}.')
     source.decimal, source.order = dialect.decimal, _order(dialect.date_format)
-    return assemble(source, request)
+    return read_source(source, request)
 
 
 def _open(path: str, request: Request, dialect: Dialect) -> Source:
@@ -65,7 +57,7 @@ def _open(path: str, request: Request, dialect: Dialect) -> Source:
         if path == "-":
             data = sys.stdin.buffer.read()
         elif Path(path).is_dir():
-            return open_folder(Path(path).absolute())
+            return open_parquet(Path(path).absolute())
         else:
             with Path(path).open("rb") as file:
                 if file.seekable() and is_parquet(file.peek(8)):

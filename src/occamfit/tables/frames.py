@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from occamfit.arrays import Indices
 from occamfit.tables import limits
-from occamfit.tables.assemble import Named, assemble, require_labels
-from occamfit.tables.source import Raw, Source, from_array, from_objects
-from occamfit.tables.table import MISSING, InputError, Reading, Request, Table, Target
+from occamfit.tables.reader import Named, read_source
+from occamfit.tables.source import Source, Unparsed, from_array, from_objects
+from occamfit.tables.table import InputError, Reading, Request, Table, Target, recode
+from occamfit.tables.text import plural
 
 _EVERYTHING = Request()
-_CELLS_IN_CACHE = 1 << 17
 
 
 def from_frame(
@@ -24,9 +24,7 @@ def from_frame(
     """Type the columns of X. A float64 array is viewed, not copied."""
     source = _source(X)
     labels = _beside(source, y, request.target, "target")
-    return require_labels(
-        assemble(source, request, labels, _beside(source, groups, request.group, "group"))
-    )
+    return read_source(source, request, labels, _beside(source, groups, request.group, "group"))
 
 
 def read_frame(X: Any, request: Request, y: Any = None, groups: Any = None) -> Table:
@@ -50,43 +48,22 @@ def labelled_rows(y: Any, rows: int, reading: Reading) -> tuple[Indices, Target]
     return table.columns[0].values.astype(np.intp), table.labels
 
 
-class _Array(Source):
-    by_position = True
-
-    def __init__(self, array: NDArray[Any]) -> None:
-        if array.ndim != 2:
-            raise InputError(
-                f"Expected a 2D array of rows and columns, got shape {array.shape}. Reshape your "
-                "data with reshape(-1, 1) for one column or reshape(1, -1) for one row."
-            )
-        self.rows, width = array.shape
-        self.names = _made_up_names(width)
-        if array.dtype.kind == "f":
-            array = array.astype(np.float64, copy=False)
-            self.finite = not _has_infinity(array)
-        self._array = array.view()
-        self._array.flags.writeable = False
-
-    def load(self, positions: Sequence[int], numeric: bool) -> Iterator[Raw]:
-        return (from_array(self._array[:, at], self.names[at]) for at in positions)
-
-
-class _Frame(Source):
-    def __init__(self, columns: Sequence[Any], labels: Sequence[object], rows: int) -> None:
+class _InMemory(Source):
+    def __init__(self, columns: Any, labels: Sequence[object], rows: int) -> None:
+        limits.check(len(labels), limits.COLUMNS, "The table", "columns")
         self.by_position = not any(isinstance(label, str) for label in labels)
-        self.names = _made_up_names(len(labels)) if self.by_position else list(map(str, labels))
-        self.rows = rows
-        self._columns = columns
+        self.names = [f"x{at}" if self.by_position else str(it) for at, it in enumerate(labels)]
+        self.rows, self._columns = rows, columns
 
-    def load(self, positions: Sequence[int], numeric: bool) -> Iterator[Raw]:
+    def load(self, positions: Sequence[int], numeric: bool) -> Iterator[Unparsed]:
         return (_column(self._columns[at], self.names[at]) for at in positions)
 
 
 def _source(X: Any) -> Source:
     if _is(X, "pandas", "DataFrame"):
-        return _Frame([column for _, column in X.items()], list(X.columns), len(X))
+        return _InMemory([column for _, column in X.items()], list(X.columns), len(X))
     if _is(X, "polars", "DataFrame"):
-        return _Frame(X.get_columns(), X.columns, X.height)
+        return _InMemory(X.get_columns(), X.columns, X.height)
     if hasattr(X, "toarray"):
         raise InputError("Sparse data is not supported. Pass a dense array, from X.toarray().")
     if hasattr(type(X), "schema"):
@@ -96,8 +73,20 @@ def _source(X: Any) -> Source:
     if isinstance(X, list | tuple) and all(isinstance(row, list | tuple) for row in X):
         for number, row in enumerate(X, start=1):
             if len(row) != len(X[0]):
-                raise InputError(f"Row {number:,} has {len(row)} cells, but row 1 has {len(X[0])}.")
-    return _Array(_array(X))
+                cells = plural(len(row), "cell")
+                raise InputError(f"Row {number:,} has {cells}, but row 1 has {len(X[0]):,}.")
+    array = _array(X)
+    if array.ndim != 2:
+        raise InputError(
+            f"Expected a 2D array of rows and columns, got shape {array.shape}. Reshape your "
+            "data with reshape(-1, 1) for one column or reshape(1, -1) for one row."
+        )
+    columns = (array.astype(np.float64, copy=False) if array.dtype.kind == "f" else array).T
+    columns.flags.writeable = False
+    source = _InMemory(columns, range(len(columns)), len(array))
+    # One pass in memory order, many times quicker than a strided pass for each column.
+    source.finite = array.dtype.kind == "f" and not np.isinf(columns).any()
+    return source
 
 
 def _array(values: Any) -> NDArray[Any]:
@@ -130,7 +119,7 @@ def _beside(source: Source, values: Any, name: str | None, default: str) -> Name
     return name, _column(values, name)
 
 
-def _column(values: Any, name: str) -> Raw:
+def _column(values: Any, name: str) -> Unparsed:
     if isinstance(values, np.ndarray):
         return from_array(values, name)
     if _is(values, "pandas", "Series"):
@@ -140,7 +129,7 @@ def _column(values: Any, name: str) -> Raw:
     return from_series(values, name)
 
 
-def _pandas_column(series: Any, name: str) -> Raw:
+def _pandas_column(series: Any, name: str) -> Unparsed:
     dtype = series.dtype
     if isinstance(dtype, np.dtype):
         return from_array(series.to_numpy(), name)
@@ -154,8 +143,7 @@ def _pandas_column(series: Any, name: str) -> Raw:
         return from_objects(series.tolist(), name)
     declared = dtype.name == "category"
     cells = from_objects((str(v) if _is_span(v) else v for v in distinct.tolist()), name)
-    codes = np.append(cells.codes, np.int32(MISSING))[codes]
-    return replace(cells, codes=codes, declared=declared or cells.declared)
+    return replace(cells, codes=recode(codes, cells.codes), declared=declared or cells.declared)
 
 
 def _is_span(value: object) -> bool:
@@ -165,15 +153,3 @@ def _is_span(value: object) -> bool:
 
 def _is(value: object, library: str, name: str) -> bool:
     return isinstance(value, getattr(sys.modules.get(library), name, ()))
-
-
-def _made_up_names(width: int) -> list[str]:
-    limits.check(width, limits.COLUMNS, "The table", "columns")
-    return [f"x{position}" for position in range(width)]
-
-
-def _has_infinity(array: NDArray[np.float64]) -> bool:
-    """One pass in memory order, many times quicker than a strided pass for each column."""
-    rows = array.T if array.flags.f_contiguous else array
-    step = max(1, _CELLS_IN_CACHE // max(1, rows.shape[1]))
-    return any(np.isinf(rows[start : start + step]).any() for start in range(0, len(rows), step))

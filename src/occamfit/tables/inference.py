@@ -1,35 +1,25 @@
-"""One raw column to one typed column."""
+"""Type inference: one unparsed column to one typed column."""
 
 import math
-import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from datetime import date
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from occamfit.tables import limits
-from occamfit.tables.cells import (
-    FIRST_MOMENT,
-    LAST_MOMENT,
-    Readings,
-    date_readings,
-    is_code,
-    milliseconds,
-    number_readings,
-)
-from occamfit.tables.conventions import conventions_of
-from occamfit.tables.source import Cell, Cells, Raw, Source, as_cells, gap_keys, quoted, written
-from occamfit.tables.table import MISSING, Column, InputError, Kind, Reading
+from occamfit.tables.cells import FIRST_MOMENT, LAST_MOMENT, date_readings, is_code, number_readings
+from occamfit.tables.source import Factorized, Source, Unparsed, gap_keys, quoted, written
+from occamfit.tables.table import Column, InputError, Kind, Reading, Rows, recode
 from occamfit.tables.text import text_key
+from occamfit.tables.values import DIGIT, ValueParser
 
 _EXACT_INTEGERS = 2**53
-_INFINITY = re.compile(r"\s*[+\-−]?(inf|infinity|∞)\s*", re.IGNORECASE)
-_DIGIT = re.compile("[0-9]")
+_KINDS: tuple[Kind, ...] = ("number", "date")
 _WAYS_OUT = "--categorical reads the column as categories, and --ignore leaves it out."
+_LIST_AS_GAP = "list it with --na if it marks a gap;"
 _AMBIGUOUS = {
     "number": 'has two readings. Pass --decimal "." or --decimal "," to name the decimal mark.',
     "date": "has two readings. Pass --date-format dmy or --date-format mdy to name the order.",
@@ -45,41 +35,54 @@ def is_evidently_text(column: Column) -> bool:
     return not numbers and not all(map(date_readings, cells))
 
 
-class Typist:
+class ColumnParser:
     """Types the columns of one source, and collects what the user should be told."""
 
     def __init__(self, source: Source, reading: Reading) -> None:
         self.source = source
         self.keep_case = reading.keep_case
-        self.rows: NDArray[np.intp] | None = None
-        """The source's rows that stay in the table, unless all do."""
+        self.rows: Rows = slice(None)
+        """The source's rows that stay in the table."""
         self.notices: list[str] = []
-        self._conventions = conventions_of(source)
+        self._parsers = {kind: ValueParser(source, kind, reading.na) for kind in _KINDS}
         self._gap_keys = gap_keys(reading)
-        self._gap_values = {
-            kind: _certain_values(map(conventions.readings, reading.na))
-            for kind, conventions in self._conventions.items()
-        }
 
-    def column(self, raw: Raw, name: str, position: int | None, kind: Kind | None) -> Column:
-        raw = self._staying(raw)
-        if not isinstance(raw, Cells) and (column := self._from_array(raw, name, kind)):
+    def parse(self, cells: Unparsed, name: str, position: int | None, kind: Kind | None) -> Column:
+        cells = self._labelled(cells)
+        if not isinstance(cells, Factorized) and (column := self._from_array(cells, name, kind)):
             return column
-        cells, keys = self.keyed(as_cells(raw), name, position)
-        if kind == "text" or (kind is None and cells.declared):
-            return self._text(cells, keys, name, declared=True)
-        found = self._infer(cells, name) if kind is None else (kind, self._readings(cells, kind))
-        if found is None:
-            return self._text(cells, keys, name, declared=False)
-        values = self._values(cells, name, position, *found, settled=kind is not None)
-        return Column(name, found[0], values, declared=kind is not None)
+        cells, keys = self.without_gaps(Factorized.of(cells), name, position)
+        kind = kind or ("text" if cells.declared else None)
+        declared = kind is not None
+        if kind is None:
+            kind, readings = self._infer(cells, name)
+        elif kind != "text":
+            readings = list(map(self._parsers[kind].readings, cells.distinct))
+        if kind == "text":
+            return self._text(cells, keys, name, declared)
 
-    def as_written(self, raw: Raw) -> list[str | None]:
-        cells = as_cells(self._staying(raw))
+        ways_out = f"The model reads this column as {kind}s." if declared else _WAYS_OUT
+        if not all(readings):
+            gap = "empty it if it marks a gap." if declared else _LIST_AS_GAP
+            advice = f"is not a {kind}. Correct it, or {gap} {ways_out}"
+            raise self.fault(cells, readings.index({}), name, advice)
+        values = [self._parsers[kind].settle(each, position) for each in readings]
+        if None in values:
+            raise self.fault(cells, values.index(None), name, _AMBIGUOUS[kind])
+        for infinity in (math.inf, -math.inf):
+            if infinity in values:
+                complaint = f"is infinite, or too large to hold exactly as a number. {ways_out}"
+                raise self.fault(cells, values.index(infinity), name, complaint)
+        return Column(name, kind, np.array([*values, np.nan])[cells.codes], declared=declared)
+
+    def as_written(self, cells: Unparsed) -> list[str | None]:
+        cells = Factorized.of(self._labelled(cells))
         texts = [*map(written, cells.distinct), None]
         return [texts[code] for code in cells.codes.tolist()]
 
-    def keyed(self, cells: Cells, name: str, position: int | None) -> tuple[Cells, list[str]]:
+    def without_gaps(
+        self, cells: Factorized, name: str, position: int | None
+    ) -> tuple[Factorized, list[str]]:
         """The cells that some row holds and that are not gaps, and the key of each."""
         texts = [cell if type(cell) is str else written(cell) for cell in cells.distinct]
         longest = max(map(len, texts), default=0)
@@ -88,15 +91,15 @@ class Typist:
         keys = [text_key(text, self.keep_case) for text in texts]
         wanted = np.array([key not in self._gap_keys for key in keys], dtype=bool)
         wanted &= cells.counts() > 0
-        for kind, gaps in self._gap_values.items():
-            # Certificates need a gap to be a gap whichever kind its column is read as.
-            for at in np.flatnonzero(wanted).tolist() if gaps else ():
-                readings = self._read(cells.distinct[at], kind)
-                if not gaps.isdisjoint(readings.values()):
-                    wanted[at] = self._conventions[kind].settle(readings, position) not in gaps
-        return cells.only(wanted), [keys[cell] for cell in np.flatnonzero(wanted)]
+        for parser in self._parsers.values():
+            if parser.gaps:  # Certificates need a gap to be one whichever kind its column has.
+                for at in np.flatnonzero(wanted).tolist():
+                    wanted[at] = not parser.is_gap(cells.distinct[at], position)
+        return cells.only(wanted), list(compress(keys, wanted))
 
-    def merge(self, cells: Cells, keys: Sequence[str], name: str) -> dict[str, tuple[str, ...]]:
+    def spellings(
+        self, cells: Factorized, keys: list[str], name: str
+    ) -> dict[str, tuple[str, ...]]:
         """Each key's spellings, commonest first."""
         if len(set(keys)) == len(keys):
             return {key: (written(cell),) for key, cell in zip(keys, cells.distinct, strict=True)}
@@ -118,19 +121,18 @@ class Typist:
         return spellings
 
     def where(self, name: str, row: int) -> str:
-        place = self.source.place(row if self.rows is None else int(self.rows[row]))
+        place = self.source.place(row if isinstance(self.rows, slice) else int(self.rows[row]))
         return f"Column {quoted(name)}, {place}"
 
-    def fault(self, cells: Cells, cell: int, name: str, complaint: str) -> InputError:
+    def fault(self, cells: Factorized, cell: int, name: str, complaint: str) -> InputError:
         value = quoted(written(cells.distinct[cell]).strip())
-        return InputError(f"{self.where(name, cells.first_row(cell))}: {value} {complaint}")
+        row = int(np.argmax(cells.codes == cell))
+        return InputError(f"{self.where(name, row)}: {value} {complaint}")
 
-    def _staying(self, raw: Raw) -> Raw:
-        if self.rows is None:
-            return raw
-        return (
-            replace(raw, codes=raw.codes[self.rows]) if isinstance(raw, Cells) else raw[self.rows]
-        )
+    def _labelled(self, cells: Unparsed) -> Unparsed:
+        if isinstance(cells, Factorized):
+            return replace(cells, codes=cells.codes[self.rows])
+        return cells[self.rows]
 
     def _from_array(self, array: NDArray[Any], name: str, kind: Kind | None) -> Column | None:
         """The quick way for an array with nothing wrong in it."""
@@ -147,90 +149,44 @@ class Typist:
                 return None
             if not self.source.finite and np.isinf(values).any():
                 return None
-        if self._gap_values[own]:
-            values = np.where(np.isin(values, list(self._gap_values[own])), np.nan, values)
+        if gaps := list(self._parsers[own].gaps):
+            values = np.where(np.isin(values, gaps), np.nan, values)
         if own == "date" and np.isnan(values).all():
             own = kind or "number"  # As in a text file, where nothing would show a date.
         return Column(name, own, values, declared=kind is not None or self.source.typed)
 
-    def _text(self, cells: Cells, keys: list[str], name: str, declared: bool) -> Column:
-        spellings = self.merge(cells, keys, name)
+    def _text(self, cells: Factorized, keys: list[str], name: str, declared: bool) -> Column:
+        spellings = self.spellings(cells, keys, name)
         categories = tuple(sorted(spellings))
         code_of = {key: code for code, key in enumerate(categories)}
-        codes = np.array([*map(code_of.__getitem__, keys), MISSING], dtype=np.int32)[cells.codes]
+        codes = recode(cells.codes, [code_of[key] for key in keys])
         ordered = tuple(spellings[key] for key in categories)
         return Column(name, "text", codes, categories, ordered, declared)
 
-    def _readings(self, cells: Cells, kind: Kind) -> list[Readings]:
-        return [self._read(cell, kind) for cell in cells.distinct]
-
-    def _read(self, cell: Cell, kind: Kind) -> Readings:
-        if isinstance(cell, str):
-            if _DIGIT.search(cell):
-                return self._conventions[kind].readings(cell)
-            return {"": math.inf} if kind == "number" and _INFINITY.fullmatch(cell) else {}
-        if isinstance(cell, date):
-            return {"": milliseconds(cell)} if kind == "date" else {}
-        if kind == "date" or isinstance(cell, bool):
-            return {}
-        exact = abs(cell) < 2**1023 and float(cell) == cell
-        return {"": float(cell) if exact or isinstance(cell, float) else math.inf}
-
-    def _infer(self, cells: Cells, name: str) -> tuple[Kind, list[Readings]] | None:
-        """The kind that every cell has, or that all but a few strays have. None means text."""
+    def _infer(self, cells: Factorized, name: str) -> tuple[Kind, list[dict[str, float]]]:
+        """The kind that every cell has, or that all but a few strays have. Also the readings."""
         if not cells.distinct:
             return "number", []
         texts = [cell for cell in cells.distinct if isinstance(cell, str)]
-        only_words = len(texts) == len(cells.distinct) and not any(map(_DIGIT.search, texts))
+        only_words = len(texts) == len(cells.distinct) and not any(map(DIGIT.search, texts))
         if only_words or any(map(is_code, texts)):
-            return None
+            return "text", []
         counts = cells.counts().tolist()
         filled = sum(counts)
-        for kind in self._conventions:
+        for kind, parser in self._parsers.items():
             readings, strays = [], 0
             for cell, count in zip(cells.distinct, counts, strict=True):
-                readings.append(self._read(cell, kind))
+                readings.append(parser.readings(cell))
                 strays += 0 if readings[-1] else count
                 if 2 * strays >= filled:
                     break
             else:
                 words = readings.count({})
+                # So few that they are more likely slips than categories, as docs/tables.md says.
                 if strays <= max(2, filled // 10) or (words <= 3 and len(readings) > 20):
                     return kind, readings
                 self.notices.append(
                     f"Column {quoted(name)} is read as categories: most cells are {kind}s, but "
                     f"{strays:,} are not, such as {quoted(cells.distinct[readings.index({})])}."
                 )
-        return None
-
-    def _values(
-        self,
-        cells: Cells,
-        name: str,
-        position: int | None,
-        kind: Kind,
-        readings: list[Readings],
-        settled: bool,
-    ) -> NDArray[np.float64]:
-        ways_out = f"The model reads this column as {kind}s." if settled else _WAYS_OUT
-        if not all(readings):
-            gap = (
-                "empty it if it marks a gap. "
-                if settled
-                else "list it with --na if it marks a gap; "
-            )
-            advice = f"is not a {kind}. Correct it, or {gap}{ways_out}"
-            raise self.fault(cells, readings.index({}), name, advice)
-        values = [self._conventions[kind].settle(each, position) for each in readings]
-        if None in values:
-            raise self.fault(cells, values.index(None), name, _AMBIGUOUS[kind])
-        if math.inf in values or -math.inf in values:
-            complaint = "is infinite, or too large to hold exactly as a number. " + ways_out
-            cell = values.index(math.inf if math.inf in values else -math.inf)
-            raise self.fault(cells, cell, name, complaint)
-        return np.array([*values, np.nan], dtype=np.float64)[cells.codes]
-
-
-def _certain_values(words: Iterable[Readings]) -> set[float]:
-    values = (set(readings.values()) for readings in words)
-    return {value for each in values if len(each) == 1 for value in each if math.isfinite(value)}
+        return "text", []

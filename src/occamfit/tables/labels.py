@@ -8,9 +8,9 @@ import numpy as np
 
 from occamfit.tables import limits
 from occamfit.tables.cells import number_readings
-from occamfit.tables.inference import Typist
-from occamfit.tables.source import Cell, Cells, Raw, as_cells, quoted
-from occamfit.tables.table import MISSING, Target
+from occamfit.tables.inference import ColumnParser
+from occamfit.tables.source import Cell, Factorized, Unparsed, quoted
+from occamfit.tables.table import MISSING, Target, recode
 from occamfit.tables.text import Label
 
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
@@ -20,40 +20,41 @@ _CONTINUOUS = (
 )
 
 
-def read_target(typist: Typist, raw: Raw, name: str, declared: bool) -> Target:
-    """The labels of the rows that have one. Tells the typist which rows those are."""
-    if not isinstance(raw, Cells) and raw.dtype.kind == "f":
+def read_target(parser: ColumnParser, name: str, column: Unparsed, declared: bool) -> Target:
+    """The labels of the rows that have one. Tells the parser which rows those are."""
+    if not isinstance(column, Factorized) and column.dtype.kind == "f":
         # Refuse a continuous target before making a Python object of each of its values.
-        fractional = np.flatnonzero(np.floor(raw) < raw)[:1]
+        fractional = np.flatnonzero(np.floor(column) < column)[:1]
         if fractional.size and not declared:
-            codes = np.where(np.arange(len(raw)) == fractional[0], 0, MISSING).astype(np.int32)
-            raise typist.fault(Cells(raw[fractional].tolist(), codes), 0, name, _CONTINUOUS)
-    cells, keys = typist.keyed(as_cells(raw), name, position=None)
-    if not declared and (cell := _fractional(cells.distinct, typist.source.typed)) is not None:
-        raise typist.fault(cells, cell, name, _CONTINUOUS)
+            codes = np.where(np.arange(len(column)) == fractional[0], 0, MISSING).astype(np.int32)
+            raise parser.fault(Factorized(column[fractional].tolist(), codes), 0, name, _CONTINUOUS)
+    cells, keys = parser.without_gaps(Factorized.of(column), name, position=None)
+    if not declared and (cell := _fractional(cells.distinct, parser.source.typed)) is not None:
+        raise parser.fault(cells, cell, name, _CONTINUOUS)
     advice = "Is it the right column?"
     limits.check(len(set(keys)), limits.CLASSES, f"The target {quoted(name)}", "classes", advice)
 
-    label_of = _labels(typist, cells, keys, name)
+    label_of = _labels(parser, cells, keys, name)
     classes = tuple(sorted(label_of.values()))
     code_of = {label: code for code, label in enumerate(classes)}
-    lookup = np.array([*(code_of[label_of[key]] for key in keys), MISSING], dtype=np.int32)
-    codes = lookup[cells.codes]
+    codes = recode(cells.codes, [code_of[label_of[key]] for key in keys])
     if (codes == MISSING).any():
-        typist.rows = np.flatnonzero(codes != MISSING)
-        codes = codes[typist.rows]
+        parser.rows = np.flatnonzero(codes != MISSING)
+        codes = codes[parser.rows]
     return Target(name, codes, classes)
 
 
-def _labels(typist: Typist, cells: Cells, keys: list[str], name: str) -> dict[str, Label]:
+def _labels(
+    parser: ColumnParser, cells: Factorized, keys: list[str], name: str
+) -> dict[str, Label]:
     types = set(map(type, cells.distinct))
-    typed = typist.source.typed
+    typed = parser.source.typed
     if typed and types in ({bool}, {int}, {float}):
         pairs = zip(keys, cells.distinct, strict=True)
         return {key: cell for key, cell in pairs if isinstance(cell, int | float)}
     if (not typed or types <= {int, float}) and all(map(_INTEGER.fullmatch, keys)):
         return {key: int(key) for key in keys}
-    commonest = {key: each[0] for key, each in typist.merge(cells, keys, name).items()}
+    commonest = {key: each[0] for key, each in parser.spellings(cells, keys, name).items()}
     return {key: text if typed else text.strip() for key, text in commonest.items()}
 
 

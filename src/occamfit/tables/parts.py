@@ -11,10 +11,11 @@ from occamfit.tables.table import InputError, Request, Table
 if TYPE_CHECKING:
     from occamfit.tables.files import Dialect
 
-Parts = Sequence[Callable[[], Table]]
+Part = Callable[[], Table]
+Parts = Sequence[Part]
 
 
-def read_part(part: Table | Callable[[], Table]) -> Table:
+def read_part(part: Table | Part) -> Table:
     return part if isinstance(part, Table) else part()
 
 
@@ -51,9 +52,8 @@ def map_parts(function: Callable[[Any], Any], parts: Iterable[Any]) -> Iterable[
         return map(function, parts)
     from joblib import Parallel
 
-    results: Iterable[Any] = Parallel(prefer="threads", return_as="generator")(
-        job(function, part) for part in parts
-    )
+    jobs = (job(function, part) for part in parts)
+    results: Iterable[Any] = Parallel(prefer="threads", return_as="generator")(jobs)
     return results
 
 
@@ -63,4 +63,6 @@ def job(function: Callable[..., Any], *arguments: Any) -> Any:
     joblib sends a large argument to one worker, and it is lost if that worker dies. Inside the
     function it stays with the scheduler, which can run the job again.
     """
-    return partial(function, *arguments), (), {}
+    from joblib import delayed
+
+    return delayed(partial(function, *arguments))()

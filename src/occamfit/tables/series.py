@@ -1,58 +1,55 @@
-"""Polars columns to raw columns, and the quick way through text that is plainly numbers."""
+"""Polars series to unparsed columns, and the quick way through text that is plainly numbers."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from occamfit.tables.source import Cells, Raw, from_array, from_objects
+from occamfit.arrays import Floats, Indices
+from occamfit.tables.source import Factorized, Unparsed, from_array, from_objects
 from occamfit.tables.table import MISSING
 
 _PLAIN = r"^[+-]?((0|[1-9][0-9]*)([.,][0-9]+)?|[.,][0-9]+)([eE][+-]?[0-9]{1,3})?$"
 _TWO_WAYS = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}([eE]|$)"
-_CELLS_AT_ONCE = 1_000_000
+_CELLS_AT_ONCE = 1_000_000  # Bounds the memory of the scan.
 
 
-def from_series(series: pl.Series, name: str) -> Raw:
+def from_series(series: pl.Series, name: str) -> Unparsed:
     # Polars takes a name such as "*" or "^a$" for a pattern.
     series, dtype = series.alias(""), series.dtype
     if dtype == pl.String or isinstance(dtype, pl.Categorical | pl.Enum):
         return distinct_texts(series.cast(pl.String), declared=dtype != pl.String)
     if dtype == pl.Boolean:
         codes = series.cast(pl.Int32).fill_null(MISSING).to_numpy()
-        return Cells([False, True], codes, declared=True)
+        return Factorized([False, True], codes, declared=True)
     if dtype.is_float() or isinstance(dtype, pl.Date | pl.Datetime | pl.Duration):
         return from_array(series.to_numpy(), name)
     if dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128):
         if not series.has_nulls():
             return series.to_numpy()
-        distinct, codes = np.unique(series.drop_nulls().to_numpy(), return_inverse=True)
-        every = np.full(len(series), MISSING, dtype=np.int32)
-        every[series.is_not_null().to_numpy()] = codes
-        return Cells(distinct.tolist(), every)
+        codes = (series.rank("dense").cast(pl.Int32) - 1).fill_null(MISSING).to_numpy()
+        return Factorized(series.drop_nulls().unique().sort().to_list(), codes)
     return from_objects(series.to_list(), name)
 
 
-def distinct_texts(texts: pl.Series, declared: bool = False) -> Cells:
+def distinct_texts(texts: pl.Series, declared: bool = False) -> Factorized:
     distinct = texts.drop_nulls().unique(maintain_order=True)
     codes = texts.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).fill_null(MISSING)
-    return Cells(distinct.to_list(), codes.to_numpy(), declared)
+    return Factorized(distinct.to_list(), codes.to_numpy(), declared)
 
 
 def plain_numbers(
-    cells: pl.Series, width: int, gaps: Sequence[str], decimal: str | None
-) -> list[NDArray[np.float64] | None]:
-    """For text cells listed row by row, each column's numbers, or None if it needs a closer look.
+    cells: pl.Series, starts: Indices, fields: list[int], gaps: Sequence[str], decimal: str | None
+) -> list[Floats | None]:
+    """The numbers in these fields of the rows at `starts`, or None where one needs a closer look.
 
     This only saves time: where it answers, `cells.number_readings` gives the same values.
     """
-    rows = len(cells) // width
-    numbers = np.empty((width, rows))
-    seen = np.zeros((5, width), dtype=bool)
+    width = len(fields)
+    numbers, seen = np.empty((width, len(starts))), np.zeros((5, width), dtype=bool)
     step = max(1, _CELLS_AT_ONCE // width)
-    for start in range(0, rows, step):
-        block = _scan(cells.slice(start * width, step * width), gaps)
+    for start in range(0, len(starts), step):
+        block = _scan(cells.gather((starts[start : start + step, None] + fields).ravel()), gaps)
         numbers[:, start : start + step] = block["value"].to_numpy().reshape(-1, width).T
         for flags, series in zip(seen, block.drop("value"), strict=True):
             flags |= series.to_numpy().reshape(-1, width).any(axis=0)

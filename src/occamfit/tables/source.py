@@ -3,16 +3,18 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from occamfit.tables.table import MISSING, InputError, Reading
+from occamfit.arrays import Indices, Mask
+from occamfit.tables.table import MISSING, InputError, Reading, recode
 from occamfit.tables.text import Label, printable, text_key
 
 Cell = Label | date
@@ -23,7 +25,7 @@ class CellTypeError(InputError, TypeError):
 
 
 @dataclass(frozen=True)
-class Cells:
+class Factorized:
     """A column as its distinct cells, and each row's position among them or `MISSING`."""
 
     distinct: Sequence[Cell]
@@ -31,23 +33,29 @@ class Cells:
     declared: bool = False
     """Whether the source's own type says that these are categories."""
 
-    def counts(self) -> NDArray[np.intp]:
+    @staticmethod
+    def of(column: "Unparsed") -> "Factorized":
+        if isinstance(column, Factorized):
+            return column
+        distinct = np.unique(column)
+        present = distinct[distinct == distinct]
+        codes = np.searchsorted(present, column).astype(np.int32)
+        codes[codes == len(present)] = MISSING
+        return Factorized(present.tolist(), codes)
+
+    def counts(self) -> Indices:
         return np.bincount(self.codes + 1, minlength=len(self.distinct) + 1)[1:]
 
-    def first_row(self, cell: int) -> int:
-        return int(np.argmax(self.codes == cell))
-
-    def only(self, wanted: NDArray[np.bool_]) -> "Cells":
+    def only(self, wanted: Mask) -> "Factorized":
         """The same rows, with a gap in place of each cell that is not wanted."""
         if wanted.all():
             return self
-        renumbered = np.append(np.where(wanted, np.cumsum(wanted) - 1, MISSING), MISSING)
-        distinct = [self.distinct[cell] for cell in np.flatnonzero(wanted).tolist()]
-        return replace(self, distinct=distinct, codes=renumbered.astype(np.int32)[self.codes])
+        codes = recode(self.codes, np.where(wanted, np.cumsum(wanted) - 1, MISSING))
+        return Factorized(list(compress(self.distinct, wanted)), codes, self.declared)
 
 
 # An array holds integers, floats with NaN for a gap, or datetime64 with NaT.
-Raw = Cells | NDArray[Any]
+Unparsed = Factorized | NDArray[Any]
 
 
 class Source(ABC):
@@ -56,6 +64,7 @@ class Source(ABC):
     names: Sequence[str]
     rows: int
     notices: Sequence[str] = ()
+    is_part = False
     by_position = False
     """Whether the names are made up, so that a model's columns match by position."""
     finite = False
@@ -66,18 +75,26 @@ class Source(ABC):
     """Whether 1.234 is a fraction when no other cell says."""
     decimal: str | None = None
     order: str | None = None
+    """The decimal mark and the order of day, month and year, if the user gave them."""
 
     @abstractmethod
-    def load(self, positions: Sequence[int], numeric: bool) -> Iterator[Raw]:
+    def load(self, positions: Sequence[int], numeric: bool) -> Iterator[Unparsed]:
         """These columns. With `numeric`, text that is plainly numbers may come as an array."""
+
+    def column(self, position: int) -> Unparsed:
+        return next(self.load([position], numeric=False))
+
+    def parts(self, columns: int) -> Sequence["Source"]:
+        """Itself in pieces that fit in memory, if so many columns are read."""
+        return [self]
 
     def place(self, row: int) -> str:
         return f"row {row + 1:,}"
 
     def texts(self, position: int, containing: str) -> Iterable[str]:
         """The text cells that match a pattern, from a column of the whole table."""
-        (raw,) = self.load([position], numeric=False)
-        cells = raw.distinct if isinstance(raw, Cells) else ()
+        column = self.column(position)
+        cells = column.distinct if isinstance(column, Factorized) else ()
         return (cell for cell in cells if isinstance(cell, str) and re.search(containing, cell))
 
     @cached_property
@@ -110,17 +127,7 @@ def gap_keys(reading: Reading) -> frozenset[str]:
     return frozenset(text_key(word, reading.keep_case) for word in ("", *reading.na))
 
 
-def as_cells(raw: Raw) -> Cells:
-    if isinstance(raw, Cells):
-        return raw
-    distinct = np.unique(raw)
-    present = distinct[distinct == distinct]
-    codes = np.searchsorted(present, raw).astype(np.int32)
-    codes[codes == len(present)] = MISSING
-    return Cells(present.tolist(), codes)
-
-
-def from_array(array: NDArray[Any], name: str) -> Raw:
+def from_array(array: NDArray[Any], name: str) -> Unparsed:
     """One column of any NumPy dtype."""
     match array.dtype.kind:
         case "f" | "i" | "u":
@@ -128,7 +135,7 @@ def from_array(array: NDArray[Any], name: str) -> Raw:
         case "M":
             return array.astype("datetime64[ms]")
         case "b":
-            return Cells([False, True], array.astype(np.int32), declared=True)
+            return Factorized([False, True], array.astype(np.int32), declared=True)
         case "m":
             return np.asarray(array / np.timedelta64(1, "s"))
         case "c":
@@ -136,7 +143,7 @@ def from_array(array: NDArray[Any], name: str) -> Raw:
     return from_objects(array.tolist(), name)
 
 
-def from_objects(objects: Iterable[object], name: str) -> Cells:
+def from_objects(objects: Iterable[object], name: str) -> Factorized:
     # The type is part of the key because True == 1 == 1.0.
     seen: dict[tuple[type, Cell], int] = {}
     codes = []
@@ -144,7 +151,9 @@ def from_objects(objects: Iterable[object], name: str) -> Cells:
         cell = value if type(value) is str else _plain(value, name, row)
         codes.append(MISSING if cell is None else seen.setdefault((type(cell), cell), len(seen)))
     booleans = bool(seen) and all(kind is bool for kind, _ in seen)
-    return Cells([cell for _, cell in seen], np.array(codes, dtype=np.int32), declared=booleans)
+    return Factorized(
+        [cell for _, cell in seen], np.array(codes, dtype=np.int32), declared=booleans
+    )
 
 
 def _plain(value: object, name: str, row: int) -> Cell | None:

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from occamfit.arrays import read_only
 from occamfit.tables.text import Label
@@ -145,9 +145,11 @@ class Request:
     reading: Reading = field(default_factory=Reading)
 
 
-def _renumber(codes: NDArray[np.int32], size: int) -> tuple[NDArray[np.int32], list[int]]:
-    present = np.flatnonzero(np.bincount(codes + 1, minlength=size + 1)[1:])
+def recode(codes: NDArray[Any], new_codes: ArrayLike) -> NDArray[np.int32]:
     # The spare last entry is where MISSING, as an index, lands.
-    renumbered = np.full(size + 1, MISSING, dtype=np.int32)
-    renumbered[present] = np.arange(len(present))
-    return renumbered[codes], present.tolist()
+    return np.asarray(np.append(new_codes, MISSING).astype(np.int32)[codes])
+
+
+def _renumber(codes: NDArray[np.int32], size: int) -> tuple[NDArray[np.int32], list[int]]:
+    present = np.bincount(codes + 1, minlength=size + 1)[1:] > 0
+    return recode(codes, np.cumsum(present) - 1), np.flatnonzero(present).tolist()

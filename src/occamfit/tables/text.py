@@ -9,11 +9,12 @@ from collections.abc import Sequence
 
 Label = str | int | float | bool
 
+_MONTHS = "january february march april may june july august september october november december"
+MONTH_NUMBERS = {"sept": 9} | {
+    name: number for number, month in enumerate(_MONTHS.split(), 1) for name in (month, month[:3])
+}
+_WORDS_IN_NUMBERS_AND_DATES = {"e", "t", "z", "am", "pm", "utc", *MONTH_NUMBERS}
 _WHOLE_WITH_ZEROS = re.compile(r"(-?[0-9]+)\.0+")
-_WORDS_IN_NUMBERS_AND_DATES = frozenset(
-    "e t z am pm utc jan feb mar apr may jun jul aug sep sept oct nov dec january february "  # noqa: SIM905
-    "march april june july august september october november december".split()
-)
 _INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 

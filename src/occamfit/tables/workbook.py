@@ -12,16 +12,17 @@ import numpy as np
 import polars as pl
 
 from occamfit.tables import limits
-from occamfit.tables.grid import HEADER_WITHIN, Grid, Records, named, wanted_keys
+from occamfit.tables.sheet import HEADER_WITHIN, Records, Sheet, count_named, wanted_keys
 from occamfit.tables.source import quoted
 from occamfit.tables.table import InputError, Request
+from occamfit.tables.text import some_of
 
 _FILLED_CELL = r'[<:]c [^>]*?\br="[A-Z]{1,3}[0-9]{1,9}"(?:[^>]*[^/>])?>'
 _DAY_OR_TIME_ALONE = r"^1899-12-31 (?P<time>[0-9:.]+)$|^(?P<day>[0-9-]{10}) 00:00:00$"
 _ADVICE = "Save the table as CSV or Parquet."
 
 
-def read_workbook(data: bytes, request: Request, sheet: str | None) -> Grid:
+def read_workbook(data: bytes, request: Request, sheet: str | None) -> Sheet:
     try:
         errors = _survey(data)
         book = fastexcel.read_excel(data)
@@ -30,12 +31,12 @@ def read_workbook(data: bytes, request: Request, sheet: str | None) -> Grid:
     except (zipfile.BadZipFile, zlib.error, RuntimeError, fastexcel.FastExcelError) as error:
         reason = str(error).partition("\n")[0]
         raise InputError(f"The file is not a readable xlsx workbook: {quoted(reason)}.") from None
-    grid = Grid(records, request, "row")
+    source = Sheet(records, request, "row")
     if sheet is None and len(book.sheet_names) > 1:
-        grid.notices.append(f"Read the sheet {quoted(name)}; --sheet names another.")
+        source.notices.append(f"Read the sheet {quoted(name)}; --sheet names another.")
     if errors:
-        grid.notices.append(f"Cells with an error such as #DIV/0! are read as gaps: {errors:,}.")
-    return grid
+        source.notices.append(f"Cells with an error such as #DIV/0! are read as gaps: {errors:,}.")
+    return source
 
 
 def _survey(data: bytes) -> int:
@@ -76,7 +77,7 @@ def _named_sheet(book: fastexcel.ExcelReader, sheet: str) -> str:
     numbered = {str(number): name for number, name in enumerate(names, start=1)}
     known = numbered | {name.casefold(): name for name in names}
     if sheet.casefold() not in known:
-        listed = ", ".join(map(quoted, names[:8]))
+        listed = some_of(list(map(quoted, names)), 8)
         raise InputError(f"--sheet {quoted(sheet)} is not in the workbook, which has {listed}.")
     return known[sheet.casefold()]
 
@@ -89,7 +90,7 @@ def _find_sheet(book: fastexcel.ExcelReader, request: Request) -> str:
         sheet = book.load_sheet(name, header_row=None, dtypes="string")
         rows = sheet.to_polars().head(HEADER_WITHIN).fill_null("").rows()
         # A codebook names the columns too, but one to a row and seldom in its first.
-        found = [named(row, wanted) for row in rows]
+        found = [count_named(row, wanted) for row in rows]
         return max(found, default=-1), sheet.visible == "visible", any(found[:1])
 
     if not book.sheet_names:
