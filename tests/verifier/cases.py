@@ -17,7 +17,7 @@ import occamfit
 from occamfit.tables.frames import from_frame
 from occamfit.tables.text import label_key
 from occamfit.verifier import request_for, verify_document
-from occamfit.verifier.header import model_digest
+from occamfit.verifier.document import model_digest
 
 NUMBERS = ("count", "Real", "wide")
 TEXTS = ("colour", "ward")

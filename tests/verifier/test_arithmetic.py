@@ -9,8 +9,8 @@ import pytest
 from occamfit.tables.frames import from_frame
 from occamfit.tables.table import Request
 from occamfit.verifier.binomial import is_bound, least_bound, mp, real, tail
-from occamfit.verifier.header import Header
-from occamfit.verifier.neighbors import Neighbors
+from occamfit.verifier.document import Metadata
+from occamfit.verifier.forms.neighbors import ParsedNeighbors
 from tests.verifier import cases
 
 
@@ -71,7 +71,9 @@ def plain_distance(model, table, row, stored):
 
 
 def test_skipping_far_rows_changes_no_vote():
-    header = Header([0, 1, 2], {"0": 0, "1": 1, "2": 2}, cases.KINDS, 6, keep_case=False)
+    columns = [{"name": name, "kind": kind} for name, kind in cases.KINDS.items()]
+    document = {"target": "y", "classes": [0, 1, 2], "columns": columns, "columns_considered": 6}
+    metadata = Metadata(document | {"reading": {"keep_case": False}, "certificate": {}})
     for seed in range(40):
         rng = np.random.default_rng(seed)
         X, y = cases.random_table(rng, 12, [0, 1, 2])
@@ -83,4 +85,4 @@ def test_skipping_far_rows_changes_no_vote():
             votes = [model["row_labels"][at] for _, at in ranked[: model["n_neighbors"]]]
             scores = [weight * votes.count(at) for at, weight in enumerate(model["weights"])]
             expected.append(scores.index(max(scores)))
-        assert Neighbors(model, header).outcomes(table).tolist() == expected, seed
+        assert ParsedNeighbors(model, metadata).outcomes(table).tolist() == expected, seed

@@ -13,6 +13,7 @@ import pytest
 import occamfit
 from occamfit.tables.frames import from_frame
 from occamfit.verifier import request_for, verify_document
+from occamfit.verifier.statements import FALSE, LOOSE
 from tests.verifier import cases
 
 TREE = {
@@ -86,10 +87,10 @@ def changed(case, path, change):
 WORDS_FOR = {
     "error_bound": "The error bound",
     "confidence": "The error bound",
-    "errors": "errors",
-    "rows": "rows",
-    "leaf": "not the tree's leaves",
-    "bits": "bits",
+    "errors": "The number of errors",
+    "rows": "The number of counted rows|labelled rows, not",
+    "leaf": "not the model's leaves",
+    "bits": 'The size is|The cost of "pick"',
     "bit_costs": "The cost of",
     "recall_bounds": "The recall bound",
     "sensitivity": "The sensitivity",
@@ -98,8 +99,8 @@ WORDS_FOR = {
     "positive_predictive_value": "The positive predictive value",
     "negative_predictive_value": "The negative predictive value",
     "confusion": "rows predicted",
-    "pointers": "pointers",
-    "free_pointers": "pointers|The recall bound",
+    "pointers": "The number of pointers",
+    "free_pointers": "at cells|The recall bound",
     "holdout": "counted rows",
     "seed": "The number of",
 }
@@ -149,6 +150,33 @@ def test_a_false_bound_is_told_beside_the_true_one():
     )
 
 
+def test_each_family_names_its_statement_and_rounds_the_true_bound_outward():
+    case = issued("all_rows")
+    certificate = case.document["certificate"]
+    for key in ("positive", "prevalence"):
+        del certificate[key]
+    recall = math.floor(certificate["recall_bounds"]["yes"] * 1e8) / 1e8
+    assert reasons(changed(case, ("recall_bounds", "yes"), lambda _: 0.99)) == (
+        f'The recall bound 0.99 for "yes" {FALSE}. The rows give {recall}.'
+    )
+    error = math.ceil(certificate["rules"][2]["error_bound"] * 1e8) / 1e8
+    assert reasons(changed(case, ("rules", 2, "error_bound"), lambda _: 0.01)) == (
+        f"The error bound 0.01 for leaf 4 {FALSE}. The rows give {error}."
+    )
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_a_bound_that_claims_nothing_is_not_the_one_issued(route):
+    assert LOOSE in reasons(changed(issued(route), ("error_bound",), lambda _: 1.0))
+    case = changed(issued(route), ("recall_bounds", "no"), lambda _: 0.0)
+    assert f'for "no" {LOOSE}' in reasons(case)
+
+
+def test_a_holdout_too_small_to_count_a_row():
+    case = changed(issued("holdout"), ("holdout",), lambda _: 1e-9)
+    assert reasons(case) == "The number of counted rows is 0, so no bound follows."
+
+
 @pytest.mark.parametrize(
     ("edit", "words"),
     [
@@ -161,7 +189,7 @@ def test_a_false_bound_is_told_beside_the_true_one():
         (lambda c: c["table"].update(fingerprint="0" * 16), "by the fingerprint"),
         (lambda c: c["table"].update(sketch=c["table"]["sketch"][16:]), "The sketch"),
         (lambda c: c["confusion"][0].pop(), "a row and a column for each class"),
-        (lambda c: c["rules"].pop(), "not the tree's leaves"),
+        (lambda c: c["rules"].pop(), "not the model's leaves"),
         (lambda c: c["recall_bounds"].update(maybe=0.9), "one entry for each class"),
         (lambda c: c["free_pointers"].pop(), "one entry for each class"),
         (lambda c: c.update(free_pointers=[4, 0]), "of only 3 at cells"),
@@ -291,4 +319,4 @@ def test_forms_without_a_code_cannot_claim_all_rows_or_rules(form):
     case = cases.certified(cases.RANDOM_MODELS[form](rng, X, y), X, y, fresh=True)
     assert "cannot claim all_rows" in reasons(changed(case, ("method",), lambda _: "all_rows"))
     rule = {"leaf": 0, "rows": 50, "errors": 0, "error_bound": 0.0}
-    assert "only a tree" in reasons(changed(case, ("rules",), lambda _: [rule]))
+    assert "this form has none" in reasons(changed(case, ("rules",), lambda _: [rule]))

@@ -62,6 +62,7 @@ def document(form):
         ("tree", "classes", ["a", "b", 1], "classes mix"),
         ("tree", "columns 0 name", "t", "column is listed twice"),
         ("tree", "target", "x", "among its columns"),
+        ("tree", "model form", "hedge", 'form "hedge" is none of .*tree'),
         ("tree", "model nodes 0 no", 0, "node 0 is reached twice"),
         ("tree", "model nodes 0 no", 1, "node 1 is reached twice"),
         ("tree", "model nodes 0 no", 9, "no node 9"),

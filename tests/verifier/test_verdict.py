@@ -28,6 +28,7 @@ def test_it_leads_with_the_answer_and_rounds_the_bound_up(case):
 
 
 def test_a_failed_statement_is_not_among_the_checked(case):
+    assert "true error" in " ".join(case.verify().checked)
     case.document["certificate"]["error_bound"] /= 2
     assert "true error" not in " ".join(case.verify().checked)
 

@@ -12,8 +12,9 @@ Real = Any
 mp = MPContext()
 mp.dps = 60
 
+# With 60 digits, and 160 bits in sums, the error for up to 10^10 rows is far below the margin,
+# which counts against the claim.
 _ONE = 1 << 160
-# Far above the arithmetic's error for up to 10^10 rows. It counts against the claim.
 _MARGIN = mp.mpf("1e-25")
 
 
@@ -44,7 +45,7 @@ def is_bound(p: Fraction, k: int, n: int, risk: Real) -> bool:
 
 
 def least_bound(k: int, n: int, risk: Real) -> Fraction:
-    """B(k, n, c) from above, for messages only."""
+    """B(k, n, c) from above and within 2^-40, for messages only."""
     low, high = Fraction(0), Fraction(1)
     for _ in range(40):
         middle = (low + high) / 2

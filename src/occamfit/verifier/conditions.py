@@ -4,21 +4,20 @@ import math
 import re
 from dataclasses import dataclass
 from decimal import Context, Decimal
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from occamfit.arrays import Mask
 from occamfit.tables.source import quoted
-from occamfit.tables.table import MISSING, Column
-from occamfit.verifier.header import Header, Json, nonsense
+from occamfit.tables.table import MISSING, Column, Rows, Table
+from occamfit.verifier.document import Json, Metadata, nonsense
 
 _KIND_OF_TEST = {"at_most": "number", "until": "date", "in": "text", "is_missing": None}
 _PERIOD = re.compile(r"\d{4}(-\d\d(-\d\d(T\d\d(:\d\d(:\d\d(\.\d{3})?)?)?)?)?)?", re.ASCII)
 
 
 @dataclass(frozen=True)
-class Cells:
+class CellRange:
     """Some cells of a column: a category, the values from low to high inclusive, or the gaps."""
 
     column: str
@@ -34,53 +33,48 @@ class Cells:
         return code, code
 
 
-@dataclass(frozen=True)
-class Condition:
-    column: str
-    test: str
-    gaps_say_yes: bool
-    limit: float = math.nan
-    """The largest number or millisecond that says "yes"."""
-    start: float = math.nan
-    """A period's first millisecond."""
-    unit: str = ""
-    """A period's unit, as NumPy names it."""
+class Predicate:
+    """A condition as the file states it."""
+
+    limit = start = -math.inf
+    """The largest number or millisecond that says "yes", and a period's first millisecond."""
     keys: tuple[str, ...] = ()
 
-    @classmethod
-    def of(cls, entry: Json, header: Header) -> "Condition":
-        name, kind = entry["column"], header.kind(entry["column"])
-        (test,) = _KIND_OF_TEST.keys() & entry.keys()
-        if _KIND_OF_TEST[test] not in (kind, None):
-            raise nonsense(f'"{test}" does not apply to the {kind} column {quoted(name)}')
-        fields: dict[str, Any] = {}
-        if test == "at_most":
-            fields = {"limit": float(entry[test])}
-        elif test == "until":
-            fields = _period(entry[test])
-        elif test == "in":
-            fields = {"keys": tuple(sorted(set(map(header.key, entry[test]))))}
-        return cls(name, test, test == "is_missing" or entry.get("missing") == "yes", **fields)
+    def __init__(self, entry: Json, metadata: Metadata) -> None:
+        self.column, kind = entry["column"], metadata.kind(entry["column"])
+        (self.test,) = _KIND_OF_TEST.keys() & entry.keys()
+        if _KIND_OF_TEST[self.test] not in (kind, None):
+            name = quoted(self.column)
+            raise nonsense(f'"{self.test}" does not apply to the {kind} column {name}')
+        self.gaps_say_yes = self.test == "is_missing" or entry.get("missing") == "yes"
+        if self.test == "at_most":
+            self.limit = float(entry["at_most"])
+        elif self.test == "until":
+            self.unit, self.start, self.limit = _period(entry["until"])
+        elif self.test == "in":
+            self.keys = tuple(sorted(set(map(metadata.key, entry["in"]))))
 
-    def says_yes(self, column: Column, rows: NDArray[np.intp] | slice) -> NDArray[np.bool_]:
+    def says_yes(self, table: Table, rows: Rows = slice(None)) -> Mask:
+        column = table.by_name[self.column]
         values = column.values[rows]
-        if column.kind == "text":
-            codes = [column.code_of[key] for key in self.keys if key in column.code_of]
-            yes, gaps = np.isin(values, codes), values == MISSING
-        else:
-            yes, gaps = values <= self.limit, np.isnan(values)
-        return yes | gaps if self.gaps_say_yes else yes
+        if column.kind != "text":
+            # A gap is NaN, for which every comparison is false.
+            return ~(values > self.limit) if self.gaps_say_yes else values <= self.limit
+        answers = np.zeros(len(column.categories) + 1, dtype=np.bool_)
+        answers[[column.code_of[key] for key in self.keys if key in column.code_of]] = True
+        answers[MISSING] = self.gaps_say_yes
+        return np.asarray(answers[values])
 
-    def sources(self) -> list[Cells]:
+    def sources(self) -> list[CellRange]:
         """The cells that the code counts. For "at most": the exact ones, then the rounded ones."""
         if self.test == "at_most":
             above = math.nextafter(_next_lower_decimal(self.limit), math.inf)
-            return [Cells(self.column, (low, self.limit)) for low in (self.limit, above)]
+            return [CellRange(self.column, (low, self.limit)) for low in (self.limit, above)]
         if self.test == "until":
-            return [Cells(self.column, (self.start, self.limit))]
+            return [CellRange(self.column, (self.start, self.limit))]
         if self.test == "in":
-            return [Cells(self.column, key) for key in self.keys]
-        return [Cells(self.column, None)]
+            return [CellRange(self.column, key) for key in self.keys]
+        return [CellRange(self.column, None)]
 
 
 def significant_digits(x: float) -> int:
@@ -91,7 +85,8 @@ def _next_lower_decimal(x: float) -> float:
     return x and float(Context(prec=significant_digits(x)).next_minus(Decimal(repr(x))))
 
 
-def _period(text: str) -> dict[str, Any]:
+def _period(text: str) -> tuple[str, float, float]:
+    """Its unit, as NumPy names it, and its first and last milliseconds."""
     try:
         period = np.datetime64(text) if _PERIOD.fullmatch(text) else None
     except ValueError:
@@ -101,4 +96,4 @@ def _period(text: str) -> dict[str, Any]:
     unit = np.datetime_data(period.dtype)[0]
     ends = np.array([period, period + np.ones((), f"timedelta64[{unit}]")])
     start, after = ends.astype("datetime64[ms]").astype(np.int64).tolist()
-    return {"start": float(start), "limit": float(after - 1), "unit": unit}
+    return unit, float(start), float(after - 1)

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from occamfit.tables.table import Column, Table
-from occamfit.verifier.header import Header, Json, utf8
+from occamfit.verifier.document import Json, Metadata, utf8
 
 Words = NDArray[np.uint64]
+Roles = NDArray[np.int8]
 
 LEFT_OUT, FITTING, COUNTED = range(3)
 
@@ -41,19 +42,20 @@ def words(column: Column) -> Words:
     return np.where(column.gaps(), _GAP, (column.values + 0.0).view(np.uint64))
 
 
-def row_hashes(table: Table, header: Header) -> Words:
-    hashes = _text_words(map(header.key, table.labels.classes))[table.labels.codes]
-    for name in header.kinds:
+def row_hashes(table: Table, metadata: Metadata) -> Words:
+    hashes = _text_words(map(metadata.key, table.labels.classes))[table.labels.codes]
+    for name in metadata.kinds:
         hashes = _mix(hashes + _G) ^ words(table.by_name[name])
     return _mix(hashes)
 
 
-def smallest_distinct(hashes: Words) -> Words:
+def sketch(hashes: Words) -> Words:
+    """The 128 smallest distinct hashes."""
     ordered = np.sort(hashes)
     return np.append(ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]][:127])
 
 
-def roles(hashes: Words, groups: Words | None, certificate: Json) -> NDArray[np.int8]:
+def roles(certificate: Json, hashes: Words, groups: Words | None = None) -> Roles:
     """Whether each row is counted, is kept only for fitting, or is left out."""
     seed = int(certificate["seed"])
     role = np.full(len(hashes), LEFT_OUT, dtype=np.int8)

@@ -1,11 +1,11 @@
 """The verifier's answer."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from occamfit.tables.text import printable
 
-_MOST_REASONS = 8
+_MOST_REASONS = 8  # Later ones mostly follow from the first.
 
 
 @dataclass(frozen=True)
@@ -31,28 +31,6 @@ class Verdict:
         if (more := len(self.reasons) - _MOST_REASONS) > 0:
             lines.append(f"  ... and {more:,} more.")
         return "\n".join(lines)
-
-
-@dataclass
-class Findings:
-    """A verdict in the making."""
-
-    reasons: list[str] = field(default_factory=list)
-    checked: list[str] = field(default_factory=list)
-
-    def add(self, statement: str, faults: Iterable[str]) -> None:
-        """The statement stands as checked unless there are faults."""
-        found = list(faults)
-        self.reasons += found
-        if not found:
-            self.checked.append(statement)
-
-    def verdict(self, unchecked: Iterable[str]) -> Verdict:
-        return Verdict(not self.reasons, tuple(self.reasons), tuple(self.checked), tuple(unchecked))
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _bullets(sentences: Sequence[str]) -> list[str]:

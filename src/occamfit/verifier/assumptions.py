@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 
 from occamfit.tables.table import Reading
-from occamfit.verifier.form import Form
-from occamfit.verifier.header import Json
-from occamfit.verifier.recount import Tally
-from occamfit.verifier.tree import Tree
-from occamfit.verifier.verdict import plural
+from occamfit.tables.text import plural
+from occamfit.verifier.document import Json
+from occamfit.verifier.forms import Form
+from occamfit.verifier.recount import Recount
 
 
-def unchecked(document: Json, form: Form, tally: Tally) -> Iterator[str]:
+def unchecked(document: Json, form: Form, found: Recount) -> Iterator[str]:
     certificate = document["certificate"]
     units = "groups" if "group" in certificate else "rows"
     yield f"That the {units} are independent and come from the population of later use."
@@ -19,14 +18,14 @@ def unchecked(document: Json, form: Form, tally: Tally) -> Iterator[str]:
     if added := [word for word in document["reading"]["na"] if word not in Reading().na]:
         yield f"That these words for a gap were not picked by their labels: {', '.join(added)}"
     if certificate["method"] == "all_rows":
-        yield _columns(document["columns_considered"], tally.width)
+        yield _columns(document["columns_considered"], found.width)
     elif certificate["method"] == "holdout":
         yield "That the held-out rows played no part in building the model or its columns."
         models = "more candidates than the bits pay for" if certificate["bits"] else "other model"
         yield f"That the held-out rows were used once, with no other seed or share and no {models}."
     else:
-        yield from _freshness(certificate, tally)
-        if isinstance(form, Tree):
+        yield from _freshness(certificate, found)
+        if form.leaf_counts:
             yield "The leaves' counts, which do not come from these rows."
     if "group" in certificate or certificate["method"] == "holdout":
         yield "That the shuffle acts as a random one, and was not redrawn by changing the columns."
@@ -43,16 +42,16 @@ def _columns(paid: int, width: int) -> str:
     return f"{statement}, none of them picked or built after a look at the rows."
 
 
-def _freshness(certificate: Json, tally: Tally) -> Iterator[str]:
+def _freshness(certificate: Json, found: Recount) -> Iterator[str]:
     yield "That these rows played no part in making the model or in choosing it from others."
     earlier = {
         int(table["sketch"][start : start + 16], 16)
         for table in certificate.get("earlier_tables", ())
         for start in range(0, len(table["sketch"]), 16)
     }
-    if shared := len(earlier.intersection(tally.sketch.tolist())):
+    if shared := len(earlier.intersection(found.sketch.tolist())):
         yield (
-            f"That repeated rows are chance: at least {shared:,} of {len(tally.sketch):,} sampled "
+            f"That repeated rows are chance: at least {shared:,} of {len(found.sketch):,} sampled "
             "rows also occur in a table that shaped the model."
         )
     if "earlier_tables" in certificate or "earlier_bound" in certificate:

@@ -2,46 +2,53 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from occamfit.arrays import Floats, Indices, Mask
 from occamfit.tables.source import quoted
 from occamfit.tables.table import Column, Kind, Table
 from occamfit.tables.text import looks_typed
-from occamfit.verifier import weights
 from occamfit.verifier.binomial import Real, mp
-from occamfit.verifier.form import CodedForm, Mask
-from occamfit.verifier.header import Header, Json, nonsense
-from occamfit.verifier.weights import ONE, POINTED, SPELLED, Census, Code
+from occamfit.verifier.code import ONE, SPELLED, Codeword, size, spelled_keys, spelled_number
+from occamfit.verifier.document import Json, Metadata, nonsense
+from occamfit.verifier.forms import Form
 
 Cell = Any
 """A float, a key, or None for a gap."""
 
+# Of the years 0000 to 9999.
 _FIRST_MILLISECOND, _LAST_MILLISECOND = -62_167_219_200_000, 253_402_300_799_999
 
 
-@dataclass(frozen=True)
 class _Axis:
-    name: str
-    kind: Kind
-    scale: float
-    cells: list[Cell]
-    """One for each prototype."""
+    """One column, with its cell for each prototype."""
+
+    def __init__(self, entry: Json, cells: Sequence[Cell], metadata: Metadata) -> None:
+        self.name, self.scale = entry["column"], float(entry["scale"])
+        self.kind, name = metadata.kind(self.name), quoted(self.name)
+        if math.frexp(self.scale)[0] != 0.5 or not 2.0**-1000 <= self.scale <= 2.0**1000:
+            raise nonsense(f"the scale of {name} is no power of two from 2^-1000 to 2^1000")
+        if not all(cell is None or _suits(cell, self.kind) for cell in cells):
+            raise nonsense(f"a prototype's cell does not suit the {self.kind} column {name}")
+        read = metadata.key if self.kind == "text" else float
+        self.cells: list[Cell] = [None if cell is None else read(cell) for cell in cells]
 
 
-class Prototypes(CodedForm):
-    def __init__(self, model: Json, header: Header) -> None:
-        prototypes = sorted(model["prototypes"], key=lambda each: header.key(each["label"]))
+class ParsedPrototypes(Form):
+    name, prior = "prototypes", Fraction(7, 32)
+
+    def __init__(self, model: Json, metadata: Metadata) -> None:
+        prototypes = sorted(model["prototypes"], key=lambda each: metadata.key(each["label"]))
         if any(len(each["cells"]) != len(model["columns"]) for each in prototypes):
             raise nonsense("a prototype does not have one cell for each column")
         self.squared = model["distance"] == "euclidean"
-        self.keys = [header.key(each["label"]) for each in prototypes]
-        self.answers = [header.position(each["label"]) for each in prototypes]
+        self.keys = [metadata.key(each["label"]) for each in prototypes]
+        self.answers = [metadata.position(each["label"]) for each in prototypes]
         axes = [
-            _axis(entry, [each["cells"][at] for each in prototypes], header)
+            _Axis(entry, [each["cells"][at] for each in prototypes], metadata)
             for at, entry in enumerate(model["columns"])
         ]
         self.axes = sorted(axes, key=lambda axis: axis.name)
@@ -50,7 +57,7 @@ class Prototypes(CodedForm):
         if len(set(zip(self.keys, *(axis.cells for axis in axes), strict=True))) < len(prototypes):
             raise nonsense("a prototype is listed twice")
 
-    def outcomes(self, table: Table) -> NDArray[np.intp]:
+    def outcomes(self, table: Table) -> Indices:
         nearest, least = np.zeros(table.rows, dtype=np.intp), np.full(table.rows, np.inf)
         for j in range(len(self.keys)):
             distance = np.zeros(table.rows)
@@ -67,34 +74,18 @@ class Prototypes(CodedForm):
             equal = [_equal(table.by_name[axis.name], axis.cells[j]) for axis in self.axes]
             yield np.logical_and.reduce(equal)
 
-    def code(self, census: Census) -> Code:
-        code = Code()
-        code.pay("form", ONE * 7 / 32)
-        code.pay("shape", weights.size(len(self.keys)) / 2)
-        code.pay("columns", weights.column_set(len(self.axes), census))
+    def encode(self, code: Codeword) -> None:
+        code.pay("shape", size(len(self.keys)) / 2)
+        code.pay_for_columns(len(self.axes))
         code.pay("scales", mp.fprod(map(_scale_weight, self.axes)))
-        classes = np.arange(len(census.labels))
-        pointers = [census.cells[j] * (classes == c) for j, c in enumerate(self.answers)]
-        rows = [int(by_class.sum()) for by_class in pointers]
-        if all(rows):
-            code.cell_pointers = pointers
-            code.pay("prototypes", POINTED * weights.pointed_set(rows, census.m))
+        classes = np.arange(len(code.labels))
+        rows = [code.cells[j] * (classes == c) for j, c in enumerate(self.answers)]
+        if code.point_at("prototypes", rows):
             code.pay("columns", mp.fprod(map(_reading_weight, self.axes)))
         else:
             cells = mp.fprod(_spelled(cell) for axis in self.axes for cell in axis.cells)
-            code.pay("prototypes", SPELLED * weights.spelled_keys(self.keys) * cells)
+            code.pay("prototypes", SPELLED * spelled_keys(self.keys) * cells)
             code.pay("columns", (ONE / 3) ** len(self.axes))
-        return code
-
-
-def _axis(entry: Json, cells: Sequence[Cell], header: Header) -> _Axis:
-    name, kind, scale = entry["column"], header.kind(entry["column"]), float(entry["scale"])
-    if math.frexp(scale)[0] != 0.5 or not 2.0**-1000 <= scale <= 2.0**1000:
-        raise nonsense(f"the scale of {quoted(name)} is no power of two from 2^-1000 to 2^1000")
-    if not all(cell is None or _suits(cell, kind) for cell in cells):
-        raise nonsense(f"a prototype's cell does not suit the {kind} column {quoted(name)}")
-    read = header.key if kind == "text" else float
-    return _Axis(name, kind, scale, [None if cell is None else read(cell) for cell in cells])
 
 
 def _suits(cell: Cell, kind: Kind) -> bool:
@@ -107,11 +98,10 @@ def _equal(column: Column, cell: Cell) -> Mask:
     if cell is None:
         return column.gaps()
     value = column.code_of.get(cell, len(column.categories)) if column.kind == "text" else cell
-    equal: Mask = column.values == value
-    return equal
+    return np.asarray(column.values == value)
 
 
-def _steps(column: Column, cell: Cell, scale: float) -> NDArray[np.float64]:
+def _steps(column: Column, cell: Cell, scale: float) -> Floats:
     if column.kind == "text":
         return np.where(_equal(column, cell), 0.0, 1 / scale)
     if cell is None:
@@ -136,6 +126,4 @@ def _reading_weight(axis: _Axis) -> Real:
 def _spelled(cell: Cell) -> Real:
     if cell is None:
         return ONE / 2
-    if isinstance(cell, str):
-        return weights.spelled_keys([cell]) / 2
-    return weights.spelled_number(cell) / 2
+    return (spelled_keys([cell]) if isinstance(cell, str) else spelled_number(cell)) / 2
