@@ -1,5 +1,5 @@
 """Exact tree search. docs/exact-search.md explains the method and why each shortcut is sound."""
 
-from occamfit.learners.tree.exact.goals import Proof, minimise_bound, minimise_cost
+from occamfit.learners.tree.exact.proofs import Proof, minimise_bound, minimise_cost
 
 __all__ = ["Proof", "minimise_bound", "minimise_cost"]

@@ -1,11 +1,19 @@
 """Ruling out whole intervals of cuts, at every level of the search.
 
-A *floor* gives, for each segment, a lower bound on the trees whose first cut lies in it. Of two
-trees that cost the same, the one with the earlier first cut wins.
+Arrays of *bounds* give, for each segment, a lower bound on the trees whose first cut lies in it.
+Of two trees that cost the same, the one with the earlier first cut wins.
 """
 
+import numpy as np
+
+from occamfit.arrays import Indices, Integers
 from occamfit.learners.jit import kernel
-from occamfit.learners.tree.exact.grid import NO_CUT, Integers
+from occamfit.learners.tree.exact.sorted_rows import NO_CUT, SortedRows
+
+
+def lowest_bound_first(data: SortedRows, bounds: Integers) -> Indices:
+    """The features, starting where a good tree is most likely."""
+    return np.asarray(np.minimum.reduceat(bounds, 2 * data.first_bin[:-1]).argsort(kind="stable"))
 
 
 @kernel
@@ -13,27 +21,23 @@ def narrow(
     starts: Integers,
     segments: Integers,
     cuts: Integers,
-    low: int,
-    high: int,
-    sides: int,
-    best: int,
-    best_cut: int,
-    inherited: Integers,
-    floor: Integers,
+    interval: tuple[int, int, int, int],
+    best: tuple[int, int],
+    known: Integers,
+    bounds: Integers,
 ) -> tuple[int, int, int]:
-    """Trim hopeless cuts off both ends of [low, high), and pick one of the rest to try.
+    """Trim the cuts that cannot beat the best (cost, cut) off both ends, and pick one to try.
 
-    `sides` bounds the cost of the two subtrees of any of them. What is trimmed goes into `floor`.
+    The interval is [low, high), with a lower bound for the left and the right subtree of any cut.
+    `known` are bounds from before. What is trimmed goes into `bounds`.
     """
-    first, beyond = 0, len(segments)
-    while beyond - first > 1:
-        half = (first + beyond) // 2
-        first, beyond = (half, beyond) if starts[half] <= low else (first, half)
+    low, high, left, right = interval
+    first = np.searchsorted(starts, low, "right") - 1
     while low < high:
-        bound = max(inherited[first], sides + segments[first])
-        if bound < best + (low < best_cut):
+        bound = max(known[first], left + right + segments[first])
+        if (bound, low) < best:
             break
-        floor[first] = min(floor[first], bound)
+        bounds[first] = min(bounds[first], bound)
         first += 1
         low = starts[first]
     if low >= high:
@@ -42,23 +46,20 @@ def narrow(
     while starts[last + 1] < high:
         last += 1
     while last > first:
-        bound = max(inherited[last], sides + segments[last])
-        if bound < best + (starts[last] < best_cut):
-            break
-        floor[last] = min(floor[last], bound)
+        bound = max(known[last], left + right + segments[last])
+        if (bound, starts[last]) < best:
+            # The edges of bins come first, since their histograms are ready.
+            return low, starts[(first + last + 2) // 4 * 2], high
+        bounds[last] = min(bounds[last], bound)
         high = starts[last]
         last -= 1
-    if last > first:
-        # Block edges come first, since their histograms are ready.
-        return low, starts[(first + last + 2) // 4 * 2], high
-    middle = NO_CUT
-    live_low, live_high = high, low
+    new_low, middle, new_high = high, NO_CUT, low
     for cut in range(low, high):
-        bound = max(inherited[first], sides + cuts[cut])
-        if bound < best + (cut < best_cut):
-            live_low, live_high = min(live_low, cut), cut + 1
+        bound = max(known[first], left + right + cuts[cut])
+        if (bound, cut) < best:
+            new_low, new_high = min(new_low, cut), cut + 1
             if middle == NO_CUT or 2 * cut < low + high:
                 middle = cut
-        elif bound < floor[first]:
-            floor[first] = bound
-    return live_low, middle, live_high
+        elif bound < bounds[first]:
+            bounds[first] = bound
+    return new_low, middle, new_high

@@ -3,6 +3,7 @@
 import math
 import subprocess
 import sys
+from collections import defaultdict
 from dataclasses import replace
 from functools import cache
 from itertools import combinations, product
@@ -11,7 +12,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from occamfit.core.bounds import occam_bound
+from occamfit.core.bounds import Price, occam_bound
 from occamfit.core.conditions import IsMissing, OneOf, holds
 from occamfit.core.forms.tree import Leaf, Split, Tree
 from occamfit.learners.clock import Clock
@@ -19,8 +20,8 @@ from occamfit.learners.cuts import SortedColumn
 from occamfit.learners.task import Task
 from occamfit.learners.tree.costs import Costs, Limits
 from occamfit.learners.tree.exact import minimise_bound, minimise_cost
-from occamfit.learners.tree.exact.candidates import families_of
-from occamfit.learners.tree.exact.planes import Plane, Point, Surface
+from occamfit.learners.tree.exact.features import features_of
+from occamfit.learners.tree.exact.hyperplanes import Hyperplane, LevelSet, TreePoint
 from occamfit.tables.frames import from_frame
 
 
@@ -107,6 +108,10 @@ def every_tree(seed, depth):
     ]
 
 
+def bound_of(errors, pointers, nats, rows):
+    return occam_bound(errors, rows, Price(nats, pointers, pointers), rows, 0.95)
+
+
 def price(costs, errors, pointers, leaves, nats):
     size = costs.per_leaf * leaves + costs.per_bit * nats / math.log(2)
     return np.dot(errors, costs.class_weights) + size + costs.per_pointer * pointers
@@ -127,16 +132,17 @@ def test_the_cheapest_tree(seed):
         assert found == pytest.approx(min(price(costs, *tree) for tree in trees if tree[2] <= most))
 
 
-@pytest.mark.parametrize("seed", range(8))
-@pytest.mark.parametrize("leaves", [3, 4])
-def test_the_smallest_bound(seed, leaves):
-    task, trees = every_tree(seed, 2)
+@pytest.mark.parametrize(
+    ("seed", "depth", "leaves"), [*product(range(8), [2], [3, 4]), (0, 3, 5), (0, 3, 8)]
+)
+def test_the_smallest_bound(seed, depth, leaves):
+    task, trees = every_tree(seed, depth)
     least = {}
     for errors, pointers, size, nats in trees:
         if size <= leaves:
             least[sum(errors), pointers] = min(nats, least.get((sum(errors), pointers), math.inf))
-    bounds = (occam_bound(k, task.table.rows, nats, r, 0.95) for (k, r), nats in least.items())
-    proof = minimise_bound(task, Limits(2, leaves))
+    bounds = (bound_of(k, r, nats, task.table.rows) for (k, r), nats in least.items())
+    proof = minimise_bound(task, Limits(depth, leaves))
     assert proof.optimal
     assert task.appraise(proof.tree).error_bound == pytest.approx(min(bounds), rel=1e-7)
 
@@ -151,20 +157,38 @@ def test_no_limits_do_at_least_as_well_as_any(seed):
     assert proofs[0].over.startswith("trees of any size, with every threshold and every set")
 
 
-def test_the_surface_is_covered_only_when_every_point_is():
-    random, best = np.random.default_rng(0), Point(20, 4, 30.0)
-    surface = Surface(best, occam_bound(20, 200, 30.0, 4, 0.95), 200)
-    grid = [surface.at(k, r) for k in range(200) for r in range(2, 12)]
+@pytest.mark.parametrize("seed", range(6))
+def test_with_no_limits_only_equivalent_points_are_wrong(seed):
+    frame, labels = random_frame(seed, rows=60)
+    task = Task.of(from_frame(frame, labels))
+    weights = np.random.default_rng(seed).uniform(0.3, 2, len(task.header.classes))
+    groups = defaultdict(lambda: np.zeros(len(weights)))
+    for cells, label in zip(frame.rows(), task.table.labels.codes, strict=True):
+        groups[cells][label] += weights[label]
+    proof = minimise_cost(task, Costs(tuple(weights)), Limits())
+    wrong = proof.tree.classify(task.table) != task.table.labels.codes
+    assert proof.optimal
+    least = sum(group.sum() - group.max() for group in groups.values())
+    assert weights[task.table.labels.codes[wrong]].sum() == pytest.approx(least)
+
+
+def test_the_level_set_is_covered_only_when_every_point_is():
+    random, best = np.random.default_rng(0), TreePoint(20, 4, 30.0)
+    level_set = LevelSet(best, bound_of(*best, 200), 200)
+    grid = [level_set.at(k, r) for k in range(200) for r in range(2, 12)]
     for point in grid[:400:37]:
-        tie = occam_bound(point.errors, 200, point.nats, point.pointers, 0.95)
-        assert tie == pytest.approx(occam_bound(20, 200, 30.0, 4, 0.95), rel=1e-7)
+        tie = bound_of(*point, 200)
+        assert tie == pytest.approx(bound_of(*best, 200), rel=1e-7)
     verdicts = set()
     for _ in range(60):
         slopes = random.uniform([0.5, -0.2], [3, 1], (6, 2))
         lift = random.uniform(0, 1)
-        planes = [Plane(0, 0, 5), *(Plane.under([Point(20, 4, 30 + lift)], *s) for s in slopes)]
+        planes = [
+            Hyperplane(0, 0, 5),
+            *(Hyperplane.under([TreePoint(20, 4, 30 + lift)], *s) for s in slopes),
+        ]
         exposed = [point for point in grid if not any(plane.covers(point) for plane in planes)]
-        found = surface.uncovered(planes, range(2, 12))
+        found = level_set.uncovered(planes, range(2, 12))
         assert found in exposed if exposed else found is None
         verdicts.add(bool(exposed))
     assert verdicts == {True, False}
@@ -176,13 +200,9 @@ def test_few_categories_give_every_split_once(categories):
     frame = pl.DataFrame({"t": cells}, schema={"t": pl.Categorical})
     table = from_frame(frame, np.arange(len(cells)) % 2)
     sides = [
-        frozenset(
-            set(family.axis.order[:cut])
-            if 0 in family.axis.order[:cut]
-            else family.axis.order[cut:]
-        )
-        for family in families_of(table.columns[0], table.labels)
-        for cut in family.axis.cuts
+        frozenset(set(feature.order[:cut]) if 0 in feature.order[:cut] else feature.order[cut:])
+        for feature in features_of(table.columns[0], table.labels)
+        for cut in feature.cuts
     ]
     assert len(sides) == len(set(sides)) == 2 ** (categories - 1) - 1
 
@@ -222,7 +242,8 @@ def test_a_table_with_nothing_to_split(rows):
 
 def test_a_search_that_cannot_run_returns_its_start():
     task = random_task(1, rows=400)
-    start, costs = minimise_bound(task, Limits(3)).tree, Costs(task.class_weights)
+    start, costs = minimise_bound(task, Limits(1)).tree, Costs(task.class_weights)
+    assert minimise_bound(task, Limits(3), start=start).tree != start
     for stopped, work in (task, 1000), (replace(task, clock=Clock().limited(0)), None):
         for proof in (
             minimise_bound(stopped, Limits(3), start=start, work=work),
@@ -239,16 +260,29 @@ def test_a_start_that_is_best_already_is_proven():
     assert (again.tree, again.optimal) == (best, True)
 
 
+def test_work_that_runs_out_proves_nothing_and_loses_nothing():
+    task = random_task(1, rows=400)
+    start, best = (minimise_bound(task, Limits(depth)).tree for depth in (1, 3))
+    worst, least = (task.appraise(tree).error_bound for tree in (start, best))
+    outcomes = set()
+    for work in np.geomspace(1e6, 1e8, 12):
+        proof = minimise_bound(task, Limits(3), start=start, work=work)
+        bound = task.appraise(proof.tree).error_bound
+        assert bound <= (least if proof.optimal else worst)
+        outcomes.add((proof.optimal, bound < worst))
+    assert outcomes == {(False, False), (False, True), (True, True)}
+
+
 def test_hopeless_work_loads_no_kernel():
     script = """
 import numpy as np
 from occamfit.learners.task import Task
 from occamfit.learners.tree.costs import Limits
-from occamfit.learners.tree.exact import minimise_bound, shallow
+from occamfit.learners.tree.exact import depth_two, minimise_bound
 from occamfit.tables.frames import from_frame
 X = np.random.default_rng(0).random((2000, 20))
 minimise_bound(Task.of(from_frame(X, X.sum(axis=1) > 10)), Limits(), work=1e9)
-print(len(shallow.solve_shallow.signatures))
+print(len(depth_two._solve.signatures))
 """
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
     assert result.stdout.strip() == b"0"
