@@ -1,4 +1,4 @@
-"""Exact tree search. docs/exact-search.md explains the method and why each shortcut is sound."""
+"""Exact tree search. docs/exact-search.md explains the method and why its pruning is sound."""
 
 from occamfit.learners.tree.exact.proofs import Proof, minimise_bound, minimise_cost
 

@@ -25,8 +25,11 @@ from occamfit.learners.tree.exact.stopping import Stopped
 CALL_WORK = 40_000
 """Python's share of one call to the depth-two solver."""
 _CACHE_BYTES = 1 << 28
+"""An entry takes a bit a row, its bounds, and about 600 bytes of Python objects."""
 _POLL_SECONDS = 0.05
-# With few bins and many rows in each, bisection recounts more rows than its pruning saves.
+"""Too short for a person to notice after Ctrl-C."""
+# With few bins and many rows in each, bisection recounts more rows than its pruning saves, so
+# cuts are tried in order. That saves up to a third of the work on the quantile benchmarks.
 _FEW_BINS, _MANY_ROWS = 16, 300
 
 

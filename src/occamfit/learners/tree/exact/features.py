@@ -18,8 +18,8 @@ from occamfit.learners.tree.costs import Costs
 from occamfit.tables.table import MISSING, Column, Table, Target
 from occamfit.tables.text import looks_typed, some_of
 
-# Sets double with each category, and the time at depth d goes as the features to the power d.
-# So a column gives at most 11 features. These numbers define what "optimal" is claimed over.
+# Sets double with each category, and time rises steeply with the features, so these allow a
+# column at most 11. They define what "optimal" is claimed over.
 _ALL_SETS_UP_TO, _SINGLES, _RATE_ORDERS = 6, 16, 3
 
 

@@ -16,9 +16,13 @@ from occamfit.core.bounds import pointer_nats
 TOLERANCE = 1e-6
 """In nats. It is far above rounding errors, and far below anything that moves a printed bound."""
 
-_STEPS = 16
-_FAR_REACHES = 16, 8, 4, 2, 1
+# Where slopes are taken, on the line from the best tree (0) through an uncovered point (1).
+# Trying beyond the point first saves up to half the searches on the benchmarks.
+_FAR_REACHES, _STEPS = (16, 8, 4, 2, 1), 16
+_FEWEST_ERRORS = 7 / 8
+"""As a share of the best tree's. Slopes taken at fewer make splits cheap, and the search slow."""
 _FLATTEST = 1e-3
+"""The least nats for an error, since costs are divided by it."""
 
 
 class TreePoint(NamedTuple):
@@ -70,7 +74,7 @@ class LevelSet:
         boxes = [(range(max(hopeless, 1)), pointers)]
         for ks, rs in boxes:
             corners = [self.at(k, r) for k in (ks[-1], ks[0]) for r in (rs[0], rs[-1])]
-            # It is convex along both axes, so a plane over four corners is over the box.
+            # The level set is convex along both axes, so a plane over the corners covers the box.
             if any(all(map(plane.covers, corners)) for plane in planes):
                 continue
             for corner in corners:
@@ -94,8 +98,7 @@ class LevelSet:
         best = self._best
         errors = best.errors + round((point.errors - best.errors) * reach)
         pointers = best.pointers + round((point.pointers - best.pointers) * reach)
-        # Slopes taken at few errors make splits cheap, and the search slow.
-        errors = max(errors, min(point.errors, best.errors * 7 // 8))
+        errors = max(errors, min(point.errors, int(best.errors * _FEWEST_ERRORS)))
         return Hyperplane.under(known, *self._slopes(errors, max(pointers, 1)))
 
     def tangent(self) -> Hyperplane:

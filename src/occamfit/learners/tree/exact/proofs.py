@@ -15,6 +15,7 @@ _LN2 = math.log(2)
 _ROUNDING = 1e-9
 """Costs that differ by less than this share are equal."""
 _FEWEST_SEARCHES = 3
+"""That a proof about the bound takes, for the guess at its work."""
 _FIRST_DEPTHS = 2, 3, 4
 """Shallow proofs are cheap. They leave a good tree if time runs out, and guide the deep one."""
 
