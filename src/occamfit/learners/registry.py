@@ -5,21 +5,21 @@ from typing import Any, NamedTuple
 
 
 class Learner(NamedTuple):
-    folder: str
+    module: str
     class_name: str
     form: str | None
     """The form that it stands for when a model file names no learner."""
 
     def load(self) -> Any:
-        return getattr(import_module(f"occamfit.learners.{self.folder}.estimator"), self.class_name)
+        return getattr(import_module(self.module, __package__), self.class_name)
 
 
 LEARNERS = {
-    "tree": Learner("tree", "OccamTreeClassifier", "tree"),
-    "id3": Learner("id3", "ID3Classifier", None),
-    "prototypes": Learner("prototypes", "PrototypeClassifier", "prototypes"),
-    "scorecard": Learner("scorecard", "ScorecardClassifier", "scorecard"),
-    "auto": Learner("auto", "SRMClassifier", None),
-    "knn": Learner("neighbors", "NeighborsClassifier", "neighbors"),
-    "forest": Learner("forest", "ForestClassifier", "vote"),
+    "tree": Learner(".tree.estimator", "OccamTreeClassifier", "tree"),
+    "id3": Learner(".id3.estimator", "ID3Classifier", None),
+    "prototypes": Learner(".prototypes.estimator", "PrototypeClassifier", "prototypes"),
+    "scorecard": Learner(".scorecard.estimator", "ScorecardClassifier", "scorecard"),
+    "auto": Learner(".auto.estimator", "SRMClassifier", None),
+    "knn": Learner(".neighbors.estimator", "NeighborsClassifier", "neighbors"),
+    "forest": Learner(".forest.estimator", "ForestClassifier", "vote"),
 }
