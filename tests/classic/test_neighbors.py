@@ -6,13 +6,14 @@ import pandas as pd
 import pytest
 
 from occamfit import InputError, NeighborsClassifier
-from occamfit.core.forms import nearest, proposals
 from occamfit.core.forms.neighbors import Neighbors
+from occamfit.core.knn import candidates, index
 from occamfit.core.knn.distance import Categories, Scale, cells_of
 from occamfit.core.knn.index import NearestRows
+from occamfit.learners.clock import Clock
 from occamfit.learners.neighbors import estimator
-from occamfit.learners.neighbors.choosing import COUNTS
-from occamfit.learners.neighbors.metrics import scaled_axes
+from occamfit.learners.neighbors.scaling import scaled_features
+from occamfit.learners.neighbors.tuning import COUNTS
 from occamfit.tables.frames import from_frame
 from tests.classic.tables import mixed, task_of
 
@@ -39,7 +40,7 @@ def numbers(cells, unit=1.0):
 
 def mixed_case(names, gaps):
     stored, asked = from_frame(mixed(500, 0, gaps=gaps)[0][names]), from_frame(mixed(200, 1)[0])
-    axes = scaled_axes(stored.columns)["standard"]
+    axes = scaled_features(stored.columns)["standard"]
     return axes, cells_of(stored, axes), cells_of(asked, axes)
 
 
@@ -82,20 +83,20 @@ def assert_same_as_brute_force(axes, stored, asked, count):
     assert (found == np.take_along_axis(squares, expected, axis=1)).all()
 
 
-@pytest.mark.parametrize("way", [proposals.KdTree, proposals.Products])
+@pytest.mark.parametrize("way", [candidates.KdTree, candidates.Products])
 @pytest.mark.parametrize("name", CASES)
 def test_either_index_gives_the_neighbours_of_brute_force_to_the_last_bit(name, way, monkeypatch):
-    monkeypatch.setattr(nearest, "proposer", way)
+    monkeypatch.setattr(index, "proposer", way)
     for count in 1, 7, 500:
         assert_same_as_brute_force(*CASES[name], count)
 
 
 @pytest.mark.parametrize("name", ["plain", "mixed", "lattice", "overflow"])
 def test_small_batches_and_a_race_change_nothing(name, monkeypatch):
-    monkeypatch.setattr(nearest, "PAIRS_AT_ONCE", 2000)
+    monkeypatch.setattr(index, "PAIRS_AT_ONCE", 2000)
     for limit in "PAIRS_AT_ONCE", "_PRODUCTS_IN_CACHE", "_FEWEST_POINTS_TO_RACE":
-        monkeypatch.setattr(proposals, limit, 100)
-    monkeypatch.setattr(proposals, "_MOST_POINTS_AT_ONCE", 7)
+        monkeypatch.setattr(candidates, limit, 100)
+    monkeypatch.setattr(candidates, "_MOST_POINTS_AT_ONCE", 7)
     assert_same_as_brute_force(*CASES[name], 3)
 
 
@@ -167,6 +168,15 @@ def test_a_prediction_is_explained_in_words(model):
     assert str(model).splitlines()[1:] == ["  x: 2", "  c: another category", "  d: 1 day"]
 
 
+def test_an_explanation_shows_times_and_only_the_first_columns():
+    X = pd.DataFrame(np.eye(12)).add_prefix("x").assign(x0=pd.Timestamp("2024-01-01 10:30"))
+    fitted = NeighborsClassifier(1, metric="range").fit(X, [0, 1] * 6)
+    (sentence,) = fitted.model_.explain(from_frame(X[:1]))
+    assert "(x0 = 2024-01-01 10:30, x1 = " in sentence
+    assert sentence.endswith(", …).")
+    assert sentence.count(" = ") == 10
+
+
 def test_copies_are_equal_and_read_only(model):
     opened = Neighbors.from_json(model.to_json(), model.header)
     for copy in opened, pickle.loads(pickle.dumps(model)):
@@ -202,6 +212,18 @@ def test_with_no_time_the_defaults_are_used():
     fitted = NeighborsClassifier(time_limit=0).fit(*mixed(100, 0))
     assert (fitted.model_.n_neighbors, len(fitted.model_.axes)) == (5, 5)
     assert any("stopped early" in notice for notice in fitted.notices_)
+
+
+def test_an_interruption_keeps_the_best_trial_so_far():
+    def report(stage, done):
+        if done > 0:
+            clock.interrupted.set()
+
+    clock, task = Clock(report=report), task_of(*mixed(200, 0))
+    stopped = NeighborsClassifier()._learn(replace(task, clock=clock))
+    first = NeighborsClassifier(metric="standard")._learn(task)
+    assert (stopped.candidates, stopped.search) == (first.candidates, first.search)
+    assert (len(stopped.notices), first.notices) == (1, ())
 
 
 def test_rows_are_dropped_if_certifying_them_all_would_overrun(monkeypatch):

@@ -20,6 +20,8 @@ from occamfit import (
 from occamfit.learners import screening
 from occamfit.learners.auto import estimator as auto
 from occamfit.learners.clock import Clock
+from occamfit.learners.prototypes import search as prototype_search
+from occamfit.learners.scorecard import search as scorecard_search
 from occamfit.learners.task import Task
 from occamfit.tables.frames import from_frame
 from tests.clinic import clinic
@@ -97,7 +99,7 @@ def test_extreme_numbers_are_learned_and_verified(learner, start, step):
 
 
 @pytest.mark.parametrize("value", [2.0, 1.7e308])
-def test_a_hot_walk_on_few_rows_comes_back_to_one_line(value):
+def test_a_hot_chain_on_few_rows_comes_back_to_one_line(value):
     card = ScorecardClassifier().fit(np.array([-value, value] * 50)[:, None], [0, 1] * 50)
     assert (len(card.model_.lines), card.certificate_.errors) == (1, 0)
 
@@ -112,10 +114,22 @@ def test_class_weights_buy_recall(learner):
 
 
 @annealed
+def test_costs_follow_their_classes_when_keys_sort_them_otherwise(learner):
+    random = np.random.default_rng(0)
+    rare = random.random(300) < 0.15
+    X = random.normal(size=(300, 1)) + 1.5 * rare[:, None]
+    fitted = learner(class_weight="balanced").fit(X, np.where(rare, 10, 9))
+    assert (fitted.predict(X[rare]) == 10).mean() > 0.6
+
+
+@annealed
 def test_a_large_wide_table_is_searched_in_part_and_certified_whole(learner, monkeypatch):
     monkeypatch.setattr(screening, "MOST_ROWS", 200)
     monkeypatch.setattr(screening, "MOST_COLUMNS", 4)
     X, y = slanted(900, 30)
+    table = screening.screened(Task.of(from_frame(X[:, ::-1], y))).table
+    assert (table.rows, len(table.columns)) == (200, 4)
+    assert {column.name for column in table.columns[:3]} == {"x27", "x28", "x29"}
     certificate = learner().fit(X[:, ::-1], y).certificate_
     assert (certificate.rows, certificate.model.header.columns_considered) == (900, 30)
     assert certificate.error_bound < 0.15
@@ -123,7 +137,14 @@ def test_a_large_wide_table_is_searched_in_part_and_certified_whole(learner, mon
 
 
 @pytest.mark.parametrize("learner", [PrototypeClassifier, ScorecardClassifier, SRMClassifier])
-def test_an_interruption_stops_the_search_with_the_best_so_far(learner):
+def test_an_interruption_stops_the_search_with_the_best_so_far(learner, monkeypatch):
+    def watched(anneal):
+        return lambda *arguments: late.append(clock.expired()) or anneal(*arguments)
+
+    late = []
+    for search in prototype_search, scorecard_search:
+        monkeypatch.setattr(search, "anneal", watched(search.anneal))
+
     def report(stage, done):
         if stage.startswith(("Searching prototypes", "Searching scorecards")) and done > 0:
             clock.interrupted.set()
@@ -131,11 +152,12 @@ def test_an_interruption_stops_the_search_with_the_best_so_far(learner):
     clock = Clock(report=report)
     record = learner()._fit_table(from_frame(*slanted()), clock)
     assert clock.expired()
+    assert set(late) == {False}
     assert record.certificate.errors < 80
 
 
 @annealed
-def test_a_time_limit_is_shared_among_the_walks(learner, monkeypatch):
+def test_a_time_limit_is_shared_among_the_chains(learner, monkeypatch):
     ticks, done = iter(range(10**9)), []
     monkeypatch.setattr(time, "monotonic", lambda: next(ticks))
     clock = Clock(report=lambda stage, share: done.append((share, clock.expired()))).limited(400)

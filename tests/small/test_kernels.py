@@ -7,11 +7,13 @@ import pytest
 
 from occamfit.core.bounds import confidence_nats, pointer_nats
 from occamfit.core.forms.scorecard import Bonus, Rate
-from occamfit.learners.annealing import affordable_nats, rough_bound
+from occamfit.learners.annealing.energy import Penalty, accepts, affordable_nats, rough_bound
+from occamfit.learners.annealing.halving import successive_halving
 from occamfit.learners.prototypes import kernels as prototype_kernels
-from occamfit.learners.prototypes.search import Space
+from occamfit.learners.prototypes.search import PrototypeSearch
+from occamfit.learners.rng import below, uniform
 from occamfit.learners.scorecard import kernels as scorecard_kernels
-from occamfit.learners.scorecard.search import scorecard_field
+from occamfit.learners.scorecard.search import ScorecardSearch
 from occamfit.learners.task import Task
 from tests.core.building import table_of
 
@@ -42,38 +44,73 @@ def test_errors_beyond_the_bound_afford_less_than_nothing():
     assert affordable_nats(900.0, 1000.0, 0.5) < 0
 
 
+def test_random_numbers_are_those_of_the_plain_generator():
+    state, plain = np.array([7], dtype=np.uint64), 7
+    for sides in range(1, 200):
+        plain = (plain * 6364136223846793005 + 1442695040888963407) % 2**64
+        assert uniform(state.copy()) == ((plain >> 32) + 0.5) / 2**32
+        assert below(state, sides) == (2 * (plain >> 32) + 1) * sides >> 33
+
+
+def test_a_rise_of_one_temperature_is_accepted_once_in_e_times():
+    penalty, random = Penalty(0.5, 0.0, 1), np.ones(1, dtype=np.uint64)
+    accepted = [accepts(penalty, 3.0, 6.0, random) for _ in range(10_000)]
+    assert np.mean(accepted) == pytest.approx(1 / math.e, abs=0.015)
+
+
+def test_each_round_gives_equal_work_to_the_best_third_and_cools():
+    runs = []
+
+    def anneal(state, temperature, steps, random):
+        runs.append((state, temperature, steps))
+        return state, state, state / 10
+
+    chains = successive_halving(task_of(2), "", anneal, [5, 3, 8, 1, 12, 2, 7, 4, 6], 15_552, 1)
+    assert [chain.best for chain in chains] == [1, 2, 3, 4, 5, 6, 7, 8]
+    states, temperatures, steps = np.reshape(runs, (-1, 6, 3)).transpose(2, 0, 1)
+    assert states[9:, 0].tolist() == [1, 2, 3, 1]
+    assert steps.sum(axis=1) == pytest.approx([576] * 9 + [1728] * 3 + [5184], abs=6)
+    assert (np.diff(temperatures) < 0).all()
+
+
 @pytest.mark.parametrize("squared", [False, True])
-def test_prototype_walks_keep_true_counts_and_prices(squared):
+def test_prototype_chains_keep_true_counts_and_prices(squared):
     task = task_of(3)
-    space, dice = Space.of(task), np.ones(1, dtype=np.uint64)
-    states = tuple(space.state([0], [0, 1], squared) for _ in range(3))
-    sizes = set()
+    search, random = PrototypeSearch(task), np.ones(1, dtype=np.uint64)
+    sample, workspace = search.sample, (search.assignment(), search.assignment())
+    state, sizes = search.state([0], 2, squared), []
     for _ in range(25):
-        kept = prototype_kernels.anneal(space.sample, states, space.scratches, 1.0, 8.0, 3e3, dice)
-        model, size = space.model(states[1])
-        figures, scratch = task.appraise(model), space.scratches[0]
-        assert prototype_kernels.assign(space.sample, states[1], scratch) == figures.errors
-        nats = prototype_kernels.message_nats(space.sample, states[1], scratch.twins)
+        state, best, least = prototype_kernels.anneal(sample, *workspace, state, 8.0, 3000, random)
+        if least == 1:  # Nothing was accepted.
+            continue
+        model = search.model(best)
+        figures, nats = task.appraise(model), prototype_kernels.message_nats(sample, best)
         # The kernel leaves out the price of reading as text, which only gaps call for here.
         as_text = math.log(8) * (model.uses().get("colour") == set())
         assert nats + as_text == pytest.approx(all_nats(figures), abs=1e-6)
-        assert kept in (1, pytest.approx(rough_bound(figures.errors, ROWS - size, nats)))
-        sizes.add(size)
-    assert len(sizes) > 1
+        assert least == pytest.approx(
+            rough_bound(float(figures.errors), ROWS - model.size + 0.0, nats)
+        )
+        assert prototype_kernels.assign(sample, best, workspace[0])[0] == figures.errors
+        sizes.append(model.size)
+    assert len(sizes) > 20
+    assert len(set(sizes)) > 1
 
 
 def test_one_pass_prices_every_swap():
-    space = Space.of(task_of(3))
-    sample, (scratch, spare), chosen = space.sample, space.scratches, [3, 14, 15, 92]
+    search = PrototypeSearch(task_of(3))
+    sample, now, spare = search.sample, search.assignment(), search.assignment()
+    chosen, distances = [3, 14, 15, 92], np.empty(ROWS, dtype=np.float32)
 
-    def errors(rows, scratch=spare):
-        return prototype_kernels.assign(sample, space.state(rows, [0, 1, 2], False), scratch)
+    def errors(rows):
+        return prototype_kernels.assign(sample, search.state(rows, 3, False), spare)[0]
 
-    before, distances = errors(chosen, scratch), np.empty(ROWS, dtype=np.float32)
+    state = search.state(chosen, 3, False)
+    before, losses = prototype_kernels.assign(sample, state, now)
     for row in range(20, 60):
-        swaps = scratch.losses.copy()
-        prototype_kernels.measure(sample, np.zeros(3, dtype=np.int64), False, row, distances)
-        change, _ = prototype_kernels.price_row(sample, row, distances, scratch, swaps)
+        swaps = losses.copy()
+        prototype_kernels.measure(sample, state, row, distances)
+        change, _ = prototype_kernels.price_row(sample, row, distances, now, swaps)
         assert before + change == errors([*chosen, row])
         for slot in range(4):
             assert before + change + swaps[slot] == errors(
@@ -81,35 +118,36 @@ def test_one_pass_prices_every_swap():
             )
 
 
-def test_scorecard_walks_keep_true_counts_and_prices():
-    task, kinds = task_of(2), set()
-    for walk in scorecard_field(task).walks:
-        for _ in range(15):
-            walk.rewind()
-            walk.least = 1.0
-            walk.advance(50.0, 0.002)
-            walk._cards[1] = walk._cards[0]
-            card, _ = walk.best()
-            figures, sample = task.appraise(card), walk._menu.sample
-            nats, pointers = scorecard_kernels.message_nats(sample, walk._cards[1])
-            paid = set(figures.bit_costs) - {"form", "classes", "cutoff"}
-            assert nats == pytest.approx(sum(map(figures.bit_costs.get, paid)) * math.log(2))
-            assert pointers + 3 >= figures.pointers
-            check_scores_and_cutoff(task, sample, walk._cards[1], card)
-            kinds |= set(map(type, card.lines))
-    assert kinds == {Bonus, Rate}
+@pytest.mark.parametrize(
+    ("kinds", "expected"),
+    [
+        (scorecard_kernels.BONUSES, {Bonus}),
+        (scorecard_kernels.RATES, {Rate}),
+        (scorecard_kernels.BOTH, {Bonus, Rate}),
+    ],
+)
+def test_scorecard_chains_keep_true_counts_and_prices(kinds, expected):
+    task, random, seen = task_of(2), np.ones(1, dtype=np.uint64), set()
+    search, state = ScorecardSearch(task), (np.zeros(24, scorecard_kernels.LINE), kinds)
+    for _ in range(20):
+        state, _, least = scorecard_kernels.anneal(search.pool, state, 50.0, 25, random)
+        model = search.model(state[0], least)
+        figures = task.appraise(model)
+        nats, pointers = scorecard_kernels.message_nats(search.pool, state[0])
+        paid = set(figures.bit_costs) - {"form", "classes", "cutoff"}
+        assert nats == pytest.approx(sum(map(figures.bit_costs.get, paid)) * math.log(2))
+        # The kernel counts a pointer for every unit, though some are spelled.
+        assert 0 <= pointers + 3 - figures.pointers <= len(model.rates)
+        check_scores_and_cutoff(task, search.pool, state[0], model)
+        seen |= set(map(type, model.lines))
+    assert seen == expected
 
 
-def check_scores_and_cutoff(task, sample, state, card):
-    scores = np.empty(ROWS, dtype=np.float32)
-    scorecard_kernels.score(sample, state, scores)
-    shift = card.scores(task.table)[task.order] - scores
+def check_scores_and_cutoff(task, pool, lines, model):
+    scores = scorecard_kernels.score(pool, lines)
+    shift = model.scores(task.table)[task.order] - scores
     assert shift == pytest.approx(np.full(ROWS, round(shift[0])), abs=1e-3)
     levels = np.ceil(scores - 1e-4).clip(-64, 63)
-    workspace = np.empty(ROWS, dtype=np.uint8), np.empty(512, dtype=np.int32)
-    assert sum(scorecard_kernels.best_cutoff(sample, scores, 1.0, *workspace)) == pytest.approx(
-        min(
-            ((levels > at) != sample.labels).sum() - math.log((levels == at).mean())
-            for at in levels
-        )
+    assert sum(scorecard_kernels.best_cutoff(pool, scores, 1.0)) == pytest.approx(
+        min(((levels > at) != pool.labels).sum() - math.log((levels == at).mean()) for at in levels)
     )

@@ -1,4 +1,8 @@
-"""The one decorator behind every compiled kernel, and the cache that keeps them between runs."""
+"""The one decorator behind every compiled kernel, and the cache that keeps them between runs.
+
+Numba's `cache=True` fails on a damaged file or a full disk, and misses a change to a kernel that
+another file's kernel calls. This cache rests on private parts of Numba, so its version is pinned.
+"""
 
 import hashlib
 import pickle
@@ -10,7 +14,7 @@ from pathlib import Path
 from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
-from numba.core.caching import FunctionCache
+from numba.core.caching import CompileResultCacheImpl
 from numba.core.serialize import dumps
 
 from occamfit.core.atomic import replacing
@@ -27,66 +31,46 @@ def kernel(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Res
 
 
 class _KernelCache:
-    """Numba's cache, made safe: whatever goes wrong with it means compiling again."""
+    """One checksummed file for each signature. Whatever goes wrong means compiling again."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        try:
-            self._numba = FunctionCache(function)
-        except RuntimeError:  # No folder can be written to.
-            self._numba = None
-        else:
-            self._numba._cache_file = _CheckedFiles(Path(self._numba.cache_path), function)
+        self._function = function
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        found = self._numba and self._numba.load_overload(signature, context)
-        if found is None:
-            _announce_compilation()
-        return found
+        context.refresh()
+        with suppress(OSError, RuntimeError):
+            codec, path = self._locate(signature, context.codegen())
+            checksum, _, data = path.read_bytes().partition(b"\n")
+            if checksum == _checksum(data):
+                return codec.rebuild(context, pickle.loads(data))
+        _announce_compilation()
+        return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
-        if self._numba:
-            with suppress(OSError):
-                self._numba.save_overload(signature, result)
+        with suppress(OSError, RuntimeError):
+            codec, path = self._locate(signature, result.codegen)
+            if codec.check_cachable(result):
+                data = dumps(codec.reduce(result))
+                with replacing(path) as stream:
+                    stream.write(_checksum(data) + b"\n" + data)
+
+    def _locate(self, signature: Any, codegen: Any) -> tuple[Any, Path]:
+        """Numba raises RuntimeError if no folder can be written to."""
+        codec = CompileResultCacheImpl(self._function)
+        key = self._function.__module__, signature, codegen.magic_tuple(), sys.version_info[:2]
+        name = f"{self._function.__name__}.{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}"
+        return codec, Path(codec.locator.get_cache_path(), f"{name}.nbc")
 
 
-class _CheckedFiles:
-    """One checksummed file for each signature.
-
-    Numba's own files share an index, which two first runs can cross, and have no checksum.
-    """
-
-    def __init__(self, folder: Path, function: Callable[..., Any]) -> None:
-        self._folder = folder
-        self._name = f"{function.__module__}.{function.__name__}.{sys.implementation.cache_tag}"
-
-    def load(self, key: Any) -> Any:
-        try:
-            content = self._path(key).read_bytes()
-        except OSError:
-            return None
-        checksum, data = content[:32], content[32:]
-        return pickle.loads(data) if checksum == self._checksum(data) else None
-
-    def save(self, key: Any, compiled: Any) -> None:
-        data = dumps(compiled)
-        with replacing(self._path(key)) as stream:
-            stream.write(self._checksum(data) + data)
-
-    def _checksum(self, data: bytes) -> bytes:
-        return hashlib.sha256(_sources() + data).digest()
-
-    def _path(self, key: Any) -> Path:
-        signature_and_machine = hashlib.sha256(repr(key[:2]).encode()).hexdigest()[:16]
-        return self._folder / f"{self._name}.{signature_and_machine}.nbc"
+def _checksum(data: bytes) -> bytes:
+    return hashlib.sha256(numba.__version__.encode() + _sources() + data).hexdigest().encode()
 
 
 @cache
 def _sources() -> bytes:
     """Compiled code holds the kernels and constants of other files too, so any edit outdates it."""
     files = sorted(Path(__file__).parent.rglob("*.py"))
-    return hashlib.sha256(
-        numba.__version__.encode() + b"".join(map(Path.read_bytes, files))
-    ).digest()
+    return hashlib.sha256(b"".join(map(Path.read_bytes, files))).digest()
 
 
 @cache

@@ -1,52 +1,52 @@
-"""The part of a large or wide table that an annealing search looks at."""
+"""Ranking columns by what each tells alone, and cutting a large table down for a search."""
 
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from occamfit.core.frequencies import cross_tabulate
+from occamfit.arrays import Indices
+from occamfit.core.frequencies import chi_square
 from occamfit.learners.task import Task
-from occamfit.tables.table import Column, Table
+from occamfit.tables.table import Column, Rows, Table, Target
 
-MOST_ROWS = 40_000
-MOST_COLUMNS = 100
+# A search's work is fixed, so each further row or column leaves it fewer proposals to try.
+MOST_ROWS, MOST_COLUMNS = 40_000, 100
+# Enough to tell the strong columns from the rest.
+_ROWS_TO_RANK, _QUANTILES = 5000, 8
 
-_ROWS_TO_RANK_COLUMNS = 5000
-_RANKING_BINS = 8
 
+def screened(task: Task) -> Task:
+    """On the first rows of the shuffle and the best columns. The others are still paid for in d.
 
-def screened(task: Task) -> Table:
-    """The first rows of the shuffle, on the columns that tell most alone, the best first.
-
-    The labels keep their numbering. The columns left out are still paid for in d.
+    The classes come in the order of their keys, which settles the forms' ties.
     """
-    labels, few = task.table.labels, task.order[:_ROWS_TO_RANK_COLUMNS]
-    evidence: dict[Column, float] = {}
-    clock = task.clock.limited(task.clock.seconds_left() / 2)
+    hurried = replace(task, clock=task.clock.limited(task.clock.seconds_left() / 2))
+    best = ranked_columns(hurried, task.order[:_ROWS_TO_RANK])[:MOST_COLUMNS]
+    rows, labels = task.order[:MOST_ROWS], task.table.labels
+    header = replace(task.header, classes=tuple(sorted(labels.classes, key=task.header.key)))
+    weights = tuple(task.class_weights[task.header.class_index(it)] for it in header.classes)
+    target = Target(labels.name, header.class_indices(labels)[rows], header.classes)
+    table = Table(tuple(task.table.columns[at].take(rows) for at in best), len(rows), target)
+    return replace(task, table=table, header=header, class_weights=weights)
+
+
+def ranked_columns(task: Task, rows: Rows) -> list[int]:
+    """The columns' positions, the best first. If the clock expires, only those reached by then."""
+    labels, evidence = task.table.labels.codes[rows], list[float]()
     for column in task.table.columns:
-        if evidence and clock.expired():
+        if evidence and task.clock.expired():
             break
-        clock.report("Ranking columns", len(evidence) / len(task.table.columns))
-        evidence[column] = _evidence(_bins(column.take(few)), labels.codes[few])
-    best = sorted(evidence, key=lambda column: -evidence[column])[:MOST_COLUMNS]
-    rows = task.order[:MOST_ROWS]
-    columns = tuple(column.take(rows) for column in best)
-    return Table(columns, len(rows), replace(labels, codes=labels.codes[rows]))
+        task.clock.report("Ranking columns", len(evidence) / len(task.table.columns))
+        statistic, freedom = chi_square(_quantiles(column.take(rows)), labels)
+        # Less twice what chance would give, so that a column of ids comes last.
+        evidence.append(statistic - 2 * freedom)
+    return sorted(range(len(evidence)), key=lambda at: -evidence[at])
 
 
-def _bins(column: Column) -> NDArray[np.integer]:
+def _quantiles(column: Column) -> Indices:
+    """Not `binning`, which also prices each cut, and so would slow the fit of a wide table."""
     if column.kind == "text":
         return np.asarray(column.values + 1)
     ranked = np.sort(column.values)
-    ends = ranked[np.arange(1, _RANKING_BINS + 1) * (len(ranked) - 1) // _RANKING_BINS]
+    ends = ranked[np.arange(1, _QUANTILES + 1) * (len(ranked) - 1) // _QUANTILES]
     return np.where(column.gaps(), 0, 1 + ends.searchsorted(column.values))
-
-
-def _evidence(bins: NDArray[np.integer], labels: NDArray[np.int32]) -> float:
-    """Pearson's χ², less twice what chance would give, so that a column of ids comes last."""
-    counts = cross_tabulate(bins, labels, (int(bins.max()) + 1, int(labels.max()) + 1))
-    counts = counts[counts.any(axis=1)][:, counts.any(axis=0)]
-    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / len(labels)
-    freedom = (counts.shape[0] - 1) * (counts.shape[1] - 1)
-    return float(((counts - expected) ** 2 / expected).sum() - 2 * freedom)

@@ -1,27 +1,26 @@
 """Stored rows, of which the nearest few vote."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from occamfit.arrays import Floats, Indices
+from occamfit.core.forms.cells import MILLISECONDS_A_DAY, Cell, cell_text
 from occamfit.core.forms.model import Uses
 from occamfit.core.forms.voting import Voting, labels_from_json
 from occamfit.core.header import Header
 from occamfit.core.knn.distance import Categories, Feature, Scale, cells_of
 from occamfit.core.knn.index import NearestRows
-from occamfit.core.rounding import number_text
 from occamfit.tables.table import InputError, Table
 from occamfit.tables.text import Label, plural, printable
 
-MILLISECONDS_A_DAY = 86_400_000
-_COLUMNS_SHOWN = 10
-_NEIGHBORS_SHOWN = 5
+_COLUMNS_SHOWN, _NEIGHBORS_SHOWN = 10, 5
 # More than the ten thousand years that dates span, and well within NumPy's dates.
 _LATEST_MILLISECOND = 2.0**53
 
@@ -81,10 +80,7 @@ class Neighbors(Voting):
 
     def neighbors_of(self, table: Table) -> list[list[Neighbor]]:
         """For each row, the stored rows that vote on it, nearest first."""
-        return [
-            [self._neighbor(*pair, self.axes) for pair in zip(*found, strict=True)]
-            for found in zip(*self.nearest(table), strict=True)
-        ]
+        return [list(map(self._neighbor, *it)) for it in zip(*self.nearest(table), strict=True)]
 
     def explain(self, table: Table) -> list[str]:
         positions, squares = self.nearest(table)
@@ -117,20 +113,11 @@ class Neighbors(Voting):
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any], header: Header) -> Self:
-        rows = len(fields["row_labels"])
-        axes = tuple(_axis_from_json(column, header) for column in fields["columns"])
-        cells = [
-            _cells_from_json(column["cells"], axis, rows, header)
-            for column, axis in zip(fields["columns"], axes, strict=True)
-        ]
-        return cls(
-            header,
-            *labels_from_json(fields, header),
-            int(fields["n_neighbors"]),
-            axes,
-            np.stack(cells, axis=1),
-            np.array(fields["row_labels"], dtype=np.int16),
-        )
+        row_labels = np.array(fields["row_labels"], dtype=np.int16)
+        columns = (_column_from_json(it, len(row_labels), header) for it in fields["columns"])
+        axes, cells = zip(*columns, strict=True)
+        voting, count = labels_from_json(fields, header), int(fields["n_neighbors"])
+        return cls(header, *voting, count, axes, np.stack(cells, axis=1), row_labels)
 
     @cached_property
     def _index(self) -> NearestRows:
@@ -144,25 +131,31 @@ class Neighbors(Voting):
         categories = [self.header.spelling(axis.column, key) for key in axis.keys]
         return {"column": axis.column, "categories": categories, "cells": listed}
 
-    def _neighbor(self, position: int, square: float, axes: tuple[Feature, ...]) -> Neighbor:
-        stored = zip(axes, self.cells[position, : len(axes)].tolist(), strict=True)
-        cells = {axis.column: self._cell(axis, cell) for axis, cell in stored}
+    def _stored(self, position: int) -> Iterator[tuple[str, Cell]]:
+        for axis, cell in zip(self.axes, map(float, self.cells[position]), strict=True):
+            if math.isnan(cell):
+                yield axis.column, None
+            else:
+                yield axis.column, axis.keys[int(cell)] if isinstance(axis, Categories) else cell
+
+    def _neighbor(self, position: int, square: float) -> Neighbor:
+        cells: dict[str, Any] = dict(self._stored(position))
+        for name, cell in cells.items():
+            if isinstance(cell, str):
+                cells[name] = self.header.spelling(name, cell)
+            elif cell is not None and self.header.by_name[name].kind == "date":
+                cells[name] = np.datetime64(int(cell), "ms")
         label = self.labels[self.row_labels[position]]
         return Neighbor(int(position), math.sqrt(square), label, cells)
 
-    def _cell(self, axis: Feature, cell: float) -> float | np.datetime64 | str | None:
-        if math.isnan(cell):
-            return None
-        if isinstance(axis, Categories):
-            return self.header.spelling(axis.column, axis.keys[int(cell)])
-        is_date = self.header.by_name[axis.column].kind == "date"
-        return np.datetime64(int(cell), "ms") if is_date else cell
-
     def _in_words(self, position: int, square: float) -> str:
-        neighbor = self._neighbor(position, square, self.axes[:_COLUMNS_SHOWN])
-        cells = [f"{name} {_cell_in_words(cell)}" for name, cell in neighbor.cells.items()]
+        cells = [
+            f"{name} is missing" if it is None else f"{name} = {cell_text(self.header, name, it)}"
+            for name, it in islice(self._stored(position), _COLUMNS_SHOWN)
+        ]
         listed = ", ".join(cells + ["…"] * (len(self.axes) > len(cells)))
-        return f"{neighbor.label} at distance {neighbor.distance:.3g} ({listed})"
+        label = self.labels[self.row_labels[position]]
+        return f"{label} at distance {math.sqrt(square):.3g} ({listed})"
 
     def _step(self, axis: Feature) -> str:
         if isinstance(axis, Categories):
@@ -173,38 +166,25 @@ class Neighbors(Voting):
         return f"{axis.unit:.4g}"
 
 
-def _cell_in_words(cell: float | np.datetime64 | str | None) -> str:
-    if isinstance(cell, np.datetime64):
-        return f"= {np.datetime_as_string(cell, unit='auto')}"
-    if cell is None:
-        return "is missing"
-    return f"= {cell if isinstance(cell, str) else number_text(cell)}"
-
-
-def _axis_from_json(fields: Mapping[str, Any], header: Header) -> Feature:
-    name = fields["column"]
+def _column_from_json(
+    fields: Mapping[str, Any], rows: int, header: Header
+) -> tuple[Feature, Floats]:
+    name, cells = fields["column"], np.array(fields["cells"], dtype=np.float64)
     if name not in header.by_name:
         raise InputError(f"The rows store {name!r}, which is not among the columns.")
     kind = header.by_name[name].kind
     if (kind == "text") != ("categories" in fields):
         needed = "categories" if kind == "text" else "a unit and a fill"
         raise InputError(f"{name!r} is a {kind} column, so it needs {needed}.")
-    if kind != "text":
-        return Scale(name, float(fields["unit"]), float(fields["fill"]))
-    axis = Categories(name, tuple(map(header.key, fields["categories"])))
-    if len(axis.positions) < len(axis.keys):
-        raise InputError(f"A category of {name!r} is listed twice.")
-    return axis
-
-
-def _cells_from_json(
-    listed: list[float | None], axis: Feature, rows: int, header: Header
-) -> Floats:
-    name, cells = axis.column, np.array(listed, dtype=np.float64)
     if len(cells) != rows:
         raise InputError(f"{name!r} stores {len(cells):,} cells for {rows:,} labelled rows.")
-    if isinstance(axis, Categories) and (cells >= len(axis.keys)).any():
-        raise InputError(f"A stored cell of {name!r} has a category that is not listed.")
-    if header.by_name[name].kind == "date" and (np.abs(cells) > _LATEST_MILLISECOND).any():
+    if kind == "date" and (np.abs(cells) > _LATEST_MILLISECOND).any():
         raise InputError(f"A stored cell of {name!r} is too large to be a date.")
-    return cells
+    if kind != "text":
+        return Scale(name, float(fields["unit"]), float(fields["fill"])), cells
+    keys = tuple(map(header.key, fields["categories"]))
+    if len(set(keys)) < len(keys):
+        raise InputError(f"A category of {name!r} is listed twice.")
+    if (cells >= len(keys)).any():
+        raise InputError(f"A stored cell of {name!r} has a category that is not listed.")
+    return Categories(name, keys), cells

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -11,22 +12,20 @@ from numpy.typing import NDArray
 from occamfit.arrays import Floats, Indices, Mask
 from occamfit.core import codes
 from occamfit.core.codes import Pointer, Term, choice, column_set_term, size_weight
+from occamfit.core.forms.cells import MILLISECONDS_A_DAY, cell_text
+from occamfit.core.forms.cells import Cell as Cell
 from occamfit.core.forms.model import Model, Uses
 from occamfit.core.frequencies import Frequencies, RowSet
 from occamfit.core.header import Header
+from occamfit.core.knn.distance import batches
 from occamfit.core.rounding import number_text
 from occamfit.tables.table import MISSING, Column, InputError, Rows, Table
 from occamfit.tables.text import Label, looks_typed, printable
-
-Cell = float | str | None
-"""A number, a date's milliseconds, a category's key, or a gap."""
-Distance = Literal["manhattan", "euclidean"]
 
 WIDEST_EXPONENT = 1000
 
 _DISTANCES_IN_CACHE = 1 << 15
 _NO_SUCH_CATEGORY = MISSING - 1
-_MILLISECONDS_A_DAY = 86_400_000
 _DATES = range(-62_167_219_200_000, 253_402_300_800_000)  # The years 0 to 9999.
 
 
@@ -73,7 +72,7 @@ class Prototypes(Model):
     prior: ClassVar[float] = 7 / 32
     holds_rows: ClassVar[bool] = True
 
-    distance: Distance
+    distance: Literal["manhattan", "euclidean"]
     axes: tuple[Axis, ...]
     prototypes: tuple[Prototype, ...]
 
@@ -116,6 +115,7 @@ class Prototypes(Model):
     def _kind(self, axis: Axis) -> str:
         return self.header.by_name[axis.column].kind
 
+    @np.errstate(over="ignore", under="ignore")
     def nearest(self, table: Table) -> Indices:
         """Each row's prototype. Of several that tie, the first."""
         sides = []
@@ -123,15 +123,12 @@ class Prototypes(Model):
             column = table.by_name[axis.column]
             sides.append((column, np.array([[_value(it, column)] for it in cells]), 1 / axis.scale))
         found = np.empty(table.rows, dtype=np.intp)
-        at_once = max(_DISTANCES_IN_CACHE // len(self.prototypes), 256)
-        with np.errstate(over="ignore", under="ignore"):
-            for start in range(0, table.rows, at_once):
-                rows = slice(start, start + at_once)
-                total = np.zeros((len(self.prototypes), len(found[rows])))
-                for column, own, factor in sides:
-                    steps = _steps(column, rows, own, factor)
-                    total += np.square(steps, out=steps) if self.distance == "euclidean" else steps
-                found[rows] = total.argmin(axis=0)
+        for rows in batches(table.rows, max(_DISTANCES_IN_CACHE // len(self.prototypes), 256)):
+            total = np.zeros((len(self.prototypes), len(found[rows])))
+            for column, own, factor in sides:
+                steps = _steps(column, rows, own, factor)
+                total += np.square(steps, out=steps) if self.distance == "euclidean" else steps
+            found[rows] = total.argmin(axis=0)
         return found
 
     def classify(self, table: Table) -> Indices:
@@ -185,33 +182,24 @@ class Prototypes(Model):
 
     def outline(self) -> list[list[str]]:
         """A table in words: the columns' names, a line for each prototype, then the scales."""
-        lines = [["", self.header.target, *(axis.column for axis in self.axes)]]
+        names = [axis.column for axis in self.axes]
+        lines = [["", self.header.target, *names]]
         for number, prototype in enumerate(self.prototypes, start=1):
-            cells = map(self._cell_text, self.axes, prototype.cells)
+            cells = map(partial(cell_text, self.header), names, prototype.cells)
             lines.append([str(number), str(prototype.label), *cells])
         return [*lines, ["", "(scale)", *map(self._scale_text, self.axes)]]
 
-    def _cell_text(self, axis: Axis, cell: Cell) -> str:
-        if cell is None:
-            return "(missing)"
-        if isinstance(cell, str):
-            return self.header.spelling(axis.column, cell)
-        if self._kind(axis) == "number":
-            return number_text(cell)
-        moment = np.datetime_as_string(np.datetime64(int(cell), "ms"), unit="auto")
-        return str(moment).replace("T", " ")
-
     def _scale_text(self, axis: Axis) -> str:
         if self._kind(axis) == "date":
-            return f"≈{axis.scale / _MILLISECONDS_A_DAY:.4g} days"
+            return f"≈{axis.scale / MILLISECONDS_A_DAY:.4g} days"
         return number_text(axis.scale)
 
     def explain(self, table: Table) -> list[str]:
         (_, _, *names), *lines, _ = self.outline()
-        sentences = [
-            printable(f"nearest to prototype {number} ({', '.join(map(' = '.join, cells))})")
-            for number, cells in ((line[0], zip(names, line[2:], strict=True)) for line in lines)
-        ]
+        sentences = []
+        for number, _, *cells in lines:
+            listed = ", ".join(map("{} = {}".format, names, cells))
+            sentences.append(printable(f"nearest to prototype {number} ({listed})"))
         return [sentences[at] for at in self.nearest(table).tolist()]
 
     def __str__(self) -> str:
@@ -236,19 +224,15 @@ class Prototypes(Model):
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any], header: Header) -> Self:
-        def read(cell: Cell) -> Cell:
-            if cell is None:
-                return None
-            return header.key(cell) if isinstance(cell, str) else float(cell)
+        def read(entry: Mapping[str, Any]) -> Prototype:
+            cells = (
+                it if it is None or isinstance(it, str) else float(it) for it in entry["cells"]
+            )
+            keyed = tuple(header.key(it) if isinstance(it, str) else it for it in cells)
+            return Prototype(header.classes[header.class_index(entry["label"])], keyed)
 
         axes = tuple(Axis(axis["column"], float(axis["scale"])) for axis in fields["columns"])
-        prototypes = tuple(
-            Prototype(
-                header.classes[header.class_index(it["label"])], tuple(map(read, it["cells"]))
-            )
-            for it in fields["prototypes"]
-        )
-        return cls(header, fields["distance"], axes, prototypes)
+        return cls(header, fields["distance"], axes, tuple(map(read, fields["prototypes"])))
 
 
 def _fits(cell: Cell, kind: str) -> bool:

@@ -8,15 +8,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from occamfit.arrays import Floats, Indices, Integers, Mask
-from occamfit.core import codes
+from occamfit.core import codes, conditions
 from occamfit.core.codes import Pointer, Term, choice, column_set_term, signed_weight, size_weight
-from occamfit.core.conditions import (
-    Condition,
-    condition_from_json,
-    condition_to_json,
-    holds,
-    phrase,
-)
 from occamfit.core.forms.model import Model, Uses, uses_of
 from occamfit.core.frequencies import Frequencies, RowSet, Span
 from occamfit.core.header import Header
@@ -31,13 +24,8 @@ LARGEST_CELL = 1e200
 RUNGS = range(-90, 91)
 """The units that a line may count in, as arguments of `unit`: 1e-30 to 1e30."""
 
-# By whether there are lines of each kind: conditions, then rates.
-MIX_WEIGHTS = {
-    (False, False): 1 / 16,
-    (True, False): 3 / 8,
-    (False, True): 3 / 8,
-    (True, True): 3 / 16,
-}
+# With no lines, with either kind alone, and with both.
+MIX_WEIGHTS = 1 / 16, 3 / 8, 3 / 16
 USUAL_ORDER, OTHER_ORDER = 15 / 16, 1 / 16
 
 
@@ -53,12 +41,12 @@ _RUNG_OF_UNIT = {unit(rung): rung for rung in RUNGS}
 class Bonus:
     """Points for the rows that give this answer to a condition."""
 
-    condition: Condition
+    condition: conditions.Condition
     answer: bool
     points: int
 
     def scores(self, table: Table) -> Floats:
-        answers = holds(self.condition, table.by_name[self.condition.column])
+        answers = conditions.holds(self.condition, table.by_name[self.condition.column])
         return np.where(answers == self.answer, float(self.points), 0.0)
 
 
@@ -80,10 +68,10 @@ class Rate:
 class _Scoring:
     """The rows whose score rounds up to the cut-off."""
 
-    card: "Scorecard"
+    model: "Scorecard"
 
     def matches(self, table: Table) -> Mask:
-        matches: Mask = np.ceil(self.card.scores(table)) == self.card.cutoff
+        matches: Mask = np.ceil(self.model.scores(table)) == self.model.cutoff
         return matches
 
 
@@ -144,9 +132,8 @@ class Scorecard(Model):
         return len(self.lines)
 
     def uses(self) -> Uses:
-        return {rate.column: () for rate in self.rates} | dict(
-            uses_of(bonus.condition for bonus in self.bonuses)
-        )
+        tested = uses_of(bonus.condition for bonus in self.bonuses)
+        return {rate.column: () for rate in self.rates} | tested
 
     def row_sets(self) -> Iterator[RowSet]:
         for bonus in self.bonuses:
@@ -160,7 +147,7 @@ class Scorecard(Model):
         terms = [
             codes.label_term([self.above, self.otherwise], self.header, frequencies),
             choice("classes", USUAL_ORDER if usual else OTHER_ORDER),
-            choice("shape", MIX_WEIGHTS[bool(self.bonuses), bool(self.rates)]),
+            choice("shape", MIX_WEIGHTS[bool(self.bonuses) + bool(self.rates)]),
         ]
         if self.bonuses:
             terms += self._bonus_terms(frequencies)
@@ -198,7 +185,7 @@ class Scorecard(Model):
     def outline(self) -> list[tuple[str, str]]:
         """For each line, what it looks at and what it scores, in words."""
         bonuses = [
-            (phrase(bonus.condition, bonus.answer, self.header), f"+{bonus.points}")
+            (conditions.phrase(bonus.condition, bonus.answer, self.header), f"+{bonus.points}")
             for bonus in self.bonuses
         ]
         return bonuses + [
@@ -231,7 +218,7 @@ class Scorecard(Model):
 
     def to_json(self) -> dict[str, Any]:
         bonuses = [
-            condition_to_json(bonus.condition, self.header)
+            conditions.condition_to_json(bonus.condition, self.header)
             | {"answer": "yes" if bonus.answer else "no", "points": bonus.points}
             for bonus in self.bonuses
         ]
@@ -242,15 +229,14 @@ class Scorecard(Model):
     @classmethod
     def from_json(cls, fields: Mapping[str, Any], header: Header) -> Self:
         bonuses = tuple(
-            Bonus(condition_from_json(line, header), line["answer"] == "yes", int(line["points"]))
-            for line in fields["bonuses"]
+            Bonus(
+                conditions.condition_from_json(it, header), it["answer"] == "yes", int(it["points"])
+            )
+            for it in fields["bonuses"]
         )
-        rates = tuple(
-            Rate(line["column"], float(line["per"]), int(line["points"]))
-            for line in fields["rates"]
-        )
+        rates = (Rate(it["column"], float(it["per"]), int(it["points"])) for it in fields["rates"])
         labels = (header.classes[header.class_index(fields[key])] for key in ("above", "otherwise"))
-        return cls(header, bonuses, rates, int(fields["cutoff"]), *labels)
+        return cls(header, bonuses, tuple(rates), int(fields["cutoff"]), *labels)
 
 
 def unit_drop(with_bonuses: bool) -> int:

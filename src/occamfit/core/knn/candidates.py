@@ -5,28 +5,27 @@ Both yield pairs of positions in batches. All the pairs of a point asked about a
 
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from occamfit.arrays import Floats, Indices
+from occamfit.core.knn.distance import batches
 
 Pairs = tuple[Indices, Indices]
-Proposer = Callable[[Floats, Indices], Iterator[Pairs]]
 
-PAIRS_AT_ONCE = 1 << 21
-_MOST_PRODUCTS = 1 << 24
-_PRODUCTS_IN_CACHE = 1 << 17
+# Batches are large enough to hide Python's overhead, and small enough for memory or the cache.
+PAIRS_AT_ONCE, _MOST_PRODUCTS, _PRODUCTS_IN_CACHE = 1 << 21, 1 << 24, 1 << 17
 _MOST_POINTS_AT_ONCE = 256
-_MOST_TREE_DIMENSIONS = 16
-_FEWEST_POINTS_TO_RACE, _POINTS_RACED = 4096, 128
+# The race is run only where a tree could win, and where it costs little beside the search.
+_MOST_TREE_DIMENSIONS, _FEWEST_POINTS_TO_RACE, _POINTS_RACED = 16, 4096, 128
 # Covers squares that underflow, in either precision.
 _NEARLY_ZERO = 1e-30
 
 
-def proposer(places: Floats, count: int) -> Proposer:
+def proposer(places: Floats, count: int) -> "KdTree | Products":
     """The quicker way for these points. The choice changes no result."""
     dimensions = np.count_nonzero(places.any(axis=0))
     if dimensions <= math.log2(len(places)) / 2:
@@ -34,12 +33,12 @@ def proposer(places: Floats, count: int) -> Proposer:
     if dimensions > _MOST_TREE_DIMENSIONS or len(places) < _FEWEST_POINTS_TO_RACE:
         return Products(places, count)
     # Here a tree wins only if the points lie near a surface of fewer dimensions, so try both.
-    ways: list[Proposer] = [KdTree(places, count), Products(places, count)]
+    ways: list[KdTree | Products] = [KdTree(places, count), Products(places, count)]
     return min(ways, key=lambda way: _seconds(way, places[:_POINTS_RACED]))
 
 
 def everything(asked: Indices, size: int) -> Iterator[Pairs]:
-    for batch in _batches(asked, PAIRS_AT_ONCE // size):
+    for batch in _parts(asked, PAIRS_AT_ONCE // size):
         yield np.repeat(batch, size), np.tile(np.arange(size), len(batch))
 
 
@@ -58,7 +57,7 @@ class KdTree:
         asked, wanted = asked[_kd_tree(places[asked][:, self._used]).indices], self._count + 1
         while len(asked) and wanted < self._tree.n:
             unsettled = []
-            for batch in _batches(asked, PAIRS_AT_ONCE // wanted):
+            for batch in _parts(asked, PAIRS_AT_ONCE // wanted):
                 points = places[batch]
                 distances, found = self._tree.query(points[:, self._used], wanted)
                 # Along the unused dimensions a point is equally far from all the stored ones.
@@ -93,18 +92,12 @@ class Products:
 
     def __call__(self, places: Floats, asked: Indices) -> Iterator[Pairs]:
         factors: NDArray[Any] = self._single
-        rows: list[Indices] = []
-        stored: list[Indices] = []
-        for batch in _batches(asked, min(_MOST_POINTS_AT_ONCE, _MOST_PRODUCTS // self._size)):
-            which, close = self._close(factors, places[batch])
+        for batch in _parts(asked, min(_MOST_POINTS_AT_ONCE, _MOST_PRODUCTS // self._size)):
+            rows, close = self._close(factors, places[batch])
             if len(close) > len(batch) * (2 * self._count + self._size / 256):
                 # So many near ties suggest that float32 is too coarse for these points.
                 factors = self._double
-            rows.append(batch[which])
-            stored.append(close)
-            if sum(map(len, rows)) > PAIRS_AT_ONCE // 16 or batch[-1] == asked[-1]:
-                yield np.concatenate(rows), np.concatenate(stored)
-                rows, stored = [], []
+            yield batch[rows], close
 
     def _close(self, factors: NDArray[Any], places: Floats) -> Pairs:
         points = np.hstack([places, np.ones((len(places), 1))]).astype(factors.dtype)
@@ -116,7 +109,7 @@ class Products:
         reach += _NEARLY_ZERO
         rows, groups = np.divmod(np.flatnonzero(least <= reach[:, None]), len(factors))
         close = np.empty((len(rows), factors.shape[1]), dtype=np.bool_)
-        for part in _batches(np.arange(len(rows)), _PRODUCTS_IN_CACHE // factors[0].size):
+        for part in batches(len(rows), _PRODUCTS_IN_CACHE // factors[0].size):
             products = factors[groups[part]] @ points[rows[part], :, None]
             close[part] = products[..., 0] <= reach[rows[part], None]
         pairs, members = np.nonzero(close)
@@ -133,14 +126,13 @@ def _minima(factors: NDArray[Any], points: NDArray[Any]) -> NDArray[Any]:
     """For each point and group, the least product. The products never leave the cache."""
     groups, members, width = factors.shape
     least = np.empty((groups, len(points)), dtype=factors.dtype)
-    step = max(1, _PRODUCTS_IN_CACHE // (members * len(points)))
-    for start in range(0, groups, step):
-        products = factors[start : start + step].reshape(-1, width) @ points.T
-        products.reshape(-1, members, len(points)).min(axis=1, out=least[start : start + step])
+    for part in batches(groups, _PRODUCTS_IN_CACHE // (members * len(points))):
+        products = factors[part].reshape(-1, width) @ points.T
+        products.reshape(-1, members, len(points)).min(axis=1, out=least[part])
     return np.ascontiguousarray(least.T)
 
 
-def _seconds(way: Proposer, places: Floats) -> float:
+def _seconds(way: KdTree | Products, places: Floats) -> float:
     start = time.thread_time()
     list(way(places, np.arange(len(places))))
     return time.thread_time() - start
@@ -151,6 +143,5 @@ def _relative_error(places: Floats, precision: Any) -> float:
     return float(16 * (places.shape[1] + 8) * np.finfo(precision).eps)
 
 
-def _batches(asked: Indices, size: int) -> Iterator[Indices]:
-    size = max(size, 1)
-    return (asked[start : start + size] for start in range(0, len(asked), size))
+def _parts(asked: Indices, size: int) -> Iterator[Indices]:
+    return (asked[batch] for batch in batches(len(asked), size))

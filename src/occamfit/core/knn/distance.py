@@ -1,8 +1,9 @@
 """The distance between two rows, to the last bit. docs/classic-learners.md specifies it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +12,7 @@ from occamfit.arrays import Floats, Indices
 from occamfit.core.forms.voting import as_numbers
 from occamfit.tables.table import Table
 
-_CELLS_AT_ONCE = 1 << 16
+_CELLS_IN_CACHE = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -39,17 +40,21 @@ class Categories:
 Feature = Scale | Categories
 
 
-def cells_of(table: Table, axes: Sequence[Feature]) -> Floats:
+def batches(count: int, size: int) -> Iterator[slice]:
+    """Slices that cover so many items, each with `size` of them but at least one."""
+    return (slice(at, min(at + max(size, 1), count)) for at in range(0, count, max(size, 1)))
+
+
+def cells_of(table: Table, features: Sequence[Feature]) -> Floats:
     """A line for each row, with NaN for gaps and positions for categories."""
-    cells = np.empty((len(axes), table.rows))
-    for line, axis in zip(cells, axes, strict=True):
-        positions = axis.positions if isinstance(axis, Categories) else {}
-        line[:] = as_numbers(table.by_name[axis.column], positions)
+    cells = np.empty((len(features), table.rows))
+    for line, feature in zip(cells, features, strict=True):
+        positions = feature.positions if isinstance(feature, Categories) else {}
+        line[:] = as_numbers(table.by_name[feature.column], positions)
     return np.ascontiguousarray(cells.T)
 
 
-@dataclass(frozen=True, eq=False)
-class Points:
+class Points(NamedTuple):
     """Rows, divided into what is subtracted and what is matched."""
 
     numbers: Floats
@@ -59,21 +64,15 @@ class Points:
     lone_gaps: Indices
     """How many gaps each row has in the columns that store none."""
 
-    def __len__(self) -> int:
-        return len(self.numbers)
-
-    def take(self, rows: Indices | slice) -> "Points":
-        return Points(self.numbers[rows], self.codes[rows], self.lone_gaps[rows])
-
 
 class Distance:
     """From any row to the stored ones."""
 
-    def __init__(self, axes: Sequence[Feature], stored: Floats) -> None:
-        self._scaled = np.array([isinstance(axis, Scale) for axis in axes])
+    def __init__(self, features: Sequence[Feature], stored: Floats) -> None:
+        self._scaled = np.array([isinstance(it, Scale) for it in features])
         self._gappy = np.isnan(stored).sum(axis=0)[self._scaled] > 0
-        self.units = np.array([axis.unit for axis in axes if isinstance(axis, Scale)])
-        self.fills = np.array([axis.fill for axis in axes if isinstance(axis, Scale)])
+        self.units = np.array([it.unit for it in features if isinstance(it, Scale)])
+        self.fills = np.array([it.fill for it in features if isinstance(it, Scale)])
         self.stored = self.points(stored)
 
     def points(self, cells: Floats) -> Points:
@@ -84,26 +83,19 @@ class Distance:
         codes = np.ascontiguousarray(np.hstack([categories, gaps[:, self._gappy]]))
         return Points(numbers, codes, (gaps & ~self._gappy).sum(axis=1))
 
+    @np.errstate(over="ignore", under="ignore")
     def squared(self, points: Points, asked: Indices, stored: Indices) -> Floats:
         """For each pair of one of these points and a stored row."""
-        result = np.empty(len(asked))
-        step = max(1, _CELLS_AT_ONCE // len(self._scaled))
-        for start in range(0, len(asked), step):
-            pairs = slice(start, start + step)
-            result[pairs] = self._squared(points, asked[pairs], stored[pairs])
+        result = points.lone_gaps[asked].astype(np.float64)
+        for pairs in batches(len(asked), _CELLS_IN_CACHE // len(self._scaled)):
+            ours, theirs = asked[pairs], stored[pairs]
+            if points.codes.size:
+                differ = points.codes.take(ours, axis=0) != self.stored.codes.take(theirs, axis=0)
+                result[pairs] += differ.sum(axis=1)
+            if points.numbers.size:
+                terms = points.numbers.take(ours, axis=0) - self.stored.numbers.take(theirs, axis=0)
+                terms /= self.units
+                terms *= terms
+                # Unlike `sum`, which adds in pairs, this goes strictly from left to right.
+                result[pairs] += terms.cumsum(axis=1)[:, -1]
         return result
-
-    @np.errstate(over="ignore", under="ignore")
-    def _squared(self, points: Points, asked: Indices, stored: Indices) -> Floats:
-        mismatches = points.lone_gaps[asked]
-        if points.codes.size:
-            differ = points.codes.take(asked, axis=0) != self.stored.codes.take(stored, axis=0)
-            mismatches += differ.sum(axis=1)
-        if not len(self.units):
-            return mismatches.astype(np.float64)
-        terms = points.numbers.take(asked, axis=0) - self.stored.numbers.take(stored, axis=0)
-        terms /= self.units
-        terms *= terms
-        # Unlike `sum`, which adds in pairs, this goes strictly from left to right.
-        squared: Floats = terms.cumsum(axis=1)[:, -1] + mismatches
-        return squared

@@ -10,22 +10,22 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from occamfit.arrays import Floats, Indices, Mask
+from occamfit.arrays import Floats, Indices
 from occamfit.core.knn.candidates import PAIRS_AT_ONCE, Pairs, everything, proposer
-from occamfit.core.knn.distance import Distance, Feature, Points
+from occamfit.core.knn.distance import Distance, Feature, Points, batches
 
 # A category this common is cheaper as a dimension than as a list of rows.
 _COMMON_SHARE = 1 / 64
 # Squares of coordinates must stay finite in float32.
 _FARTHEST = 1e15
-_MOST_ROWS_AT_ONCE = 4096
+_MOST_ROWS_AT_ONCE = 4096  # Bounds the memory of their places.
 
 
 class NearestRows:
     """The `count` nearest stored rows of any row. At equal distances, the one stored first."""
 
-    def __init__(self, axes: Sequence[Feature], cells: Floats, count: int) -> None:
-        self._distance = Distance(axes, cells)
+    def __init__(self, features: Sequence[Feature], cells: Floats, count: int) -> None:
+        self._distance = Distance(features, cells)
         self._count = count
         stored = self._distance.stored
         # Codes of all columns are numbered in one run, with a spare for unseen categories.
@@ -33,15 +33,15 @@ class NearestRows:
         self._offsets = np.cumsum(self._spare + 1) - self._spare - 1
         codes = stored.codes + self._offsets
         sizes = np.bincount(codes.ravel(), minlength=int((self._spare + 1).sum()))
-        common = sizes > max(_COMMON_SHARE * len(stored), 4)
+        common = sizes > max(_COMMON_SHARE * len(cells), 4)
         self._dimension = np.where(common, np.cumsum(common) - 1, -1)
         self._rare_sizes = np.where(common, 0, sizes)
         rows, columns = np.nonzero(~common[codes])
         self._rare_rows = rows[np.argsort(codes[rows, columns])]
         self._rare_starts = np.cumsum(self._rare_sizes) - self._rare_sizes
         self._indexed = _first_copies(stored.numbers, np.where(common[codes], codes, -1), count)
-        places = self._place(stored.take(self._indexed), own_dimension=-2)
-        self._propose = proposer(places, count) if _within_reach(places).all() else None
+        places = self._place(stored, own_dimension=-2)[self._indexed]
+        self._propose = proposer(places, count) if np.abs(places).max() < _FARTHEST else None
 
     def find(self, cells: Floats) -> tuple[Indices, Floats]:
         """For each row, the positions of the nearest and their squared distances, nearest first."""
@@ -49,16 +49,16 @@ class NearestRows:
         squares = np.empty(positions.shape)
         most_sharers = self._rare_sizes.max(initial=0) * len(self._offsets)
         step = min(_MOST_ROWS_AT_ONCE, PAIRS_AT_ONCE // (most_sharers + cells.shape[1]) + 1)
-        for start in range(0, len(cells), step):
-            points = self._distance.points(cells[start : start + step])
+        for batch in batches(len(cells), step):
+            points = self._distance.points(cells[batch])
             for asked, stored in self._proposals(points):
                 rows, nearest, squared = self._rank(points, asked, self._indexed[stored])
-                positions[start + rows], squares[start + rows] = nearest, squared
+                positions[batch][rows], squares[batch][rows] = nearest, squared
         return positions, squares
 
     def _proposals(self, points: Points) -> Iterator[Pairs]:
         places = self._place(points, own_dimension=-1)
-        near = _within_reach(places) & (self._propose is not None)
+        near = (np.abs(places) < _FARTHEST).all(axis=1) & (self._propose is not None)
         yield from everything(np.flatnonzero(~near), len(self._indexed))
         if self._propose is not None:
             yield from self._propose(places, np.flatnonzero(near))
@@ -67,7 +67,7 @@ class NearestRows:
         self, points: Points, asked: Indices, stored: Indices
     ) -> tuple[Indices, Indices, Floats]:
         """The rows asked about, and for each the nearest of its pairs."""
-        size = len(self._distance.stored)
+        size = len(self._distance.stored.codes)
         rows = np.flatnonzero(np.bincount(asked))
         pairs = np.concatenate([asked * size + stored, self._sharers(points, rows, size)])
         pairs.sort()
@@ -96,18 +96,14 @@ class NearestRows:
     def _place(self, points: Points, own_dimension: int) -> Floats:
         """Each side of a mismatch pays half: along its category's dimension if that is common,
         or else along a dimension that only stored rows, or only rows asked about, ever use."""
-        width = len(self._distance.units)
-        places = np.zeros((len(points), width + self._dimension.max(initial=-1) + 3))
+        size, width = points.numbers.shape
+        places = np.zeros((size, width + self._dimension.max(initial=-1) + 3))
         places[:, :width] = (points.numbers - self._distance.fills) / self._distance.units
         dimensions = self._dimension[self._codes(points)]
         rows, columns = np.nonzero(dimensions >= 0)
         places[rows, width + dimensions[rows, columns]] = math.sqrt(1 / 2)
         places[:, own_dimension] = np.sqrt((dimensions < 0).sum(axis=1) / 2 + points.lone_gaps)
         return places
-
-
-def _within_reach(places: Floats) -> Mask:
-    return np.asarray((np.abs(places) < _FARTHEST).all(axis=1))
 
 
 def _first_copies(numbers: Floats, codes: Indices, count: int) -> Indices:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from joblib import Parallel
+from sklearn.utils import get_tags
 
 from occamfit.core.bounds import Appraisal
 from occamfit.core.record import FrontierPoint, Search
@@ -14,7 +15,7 @@ from occamfit.learners.task import Learned, Task
 from occamfit.tables.parts import job
 
 # The tree comes first, so it wins ties.
-_NOUNS = {
+_FAMILIES = {
     "tree": "trees",
     "scorecard": "scorecards",
     "prototypes": "prototypes",
@@ -59,21 +60,23 @@ class SRMClassifier(CertifiedClassifier):
     random_state: int | None = 0
 
     def _learn(self, task: Task) -> Learned:
-        names = _families(task)
-        workers = min(task.n_jobs, len(names))
+        learners = {noun: LEARNERS[name].load()() for name, noun in _FAMILIES.items()}
+        learners = {noun: it for noun, it in learners.items() if _suits(it, task)}
+        count = len(learners)
+        workers = min(task.n_jobs, count)
         shared = replace(task, n_jobs=task.n_jobs // workers)
         # Shares are of the time left when a job starts, so early jobs pass on what they save.
         results: list[Learned] = Parallel(n_jobs=task.n_jobs, prefer="threads")(
-            job(_learn_family, name, shared, min(1.0, workers / (len(names) - at)))
-            for at, name in enumerate(names)
+            job(_learn_family, learner, shared, min(1.0, workers / (count - at)))
+            for at, learner in enumerate(learners.values())
         )
         candidates = tuple(
-            replace(candidate, weight=candidate.weight / total / len(names))
+            replace(candidate, weight=candidate.weight / total / count)
             for learned in results
             for total in [sum(candidate.weight for candidate in learned.candidates)]
             for candidate in learned.candidates
         )
-        *others, last = map(_NOUNS.__getitem__, names)
+        *others, last = learners
         search = Search(False, f"the {', '.join(others)} and {last} that the searches met")
         notices = dict.fromkeys(notice for learned in results for notice in learned.notices)
         return Learned(candidates, search, tuple(notices))
@@ -85,15 +88,11 @@ class SRMClassifier(CertifiedClassifier):
         return replace(search, frontier=tuple(best.values()))
 
 
-def _families(task: Task) -> list[str]:
-    left_out = set() if task.held_out_rows else {"knn", "forest"}
-    if len(task.header.classes) > 2:
-        left_out.add("scorecard")
-    return [name for name in _NOUNS if name not in left_out]
+def _suits(learner: CertifiedClassifier, task: Task) -> bool:
+    takes_classes = len(task.header.classes) == 2 or get_tags(learner).classifier_tags.multi_class
+    return takes_classes and (task.held_out_rows > 0 or not learner._needs_holdout)
 
 
-def _learn_family(name: str, task: Task, share: float) -> Learned:
-    estimator: CertifiedClassifier = LEARNERS[name].load()()
-    own = replace(task, clock=task.clock.limited(task.clock.seconds_left() * share))
-    vars(own)["order"] = task.order  # Fills the cache, so that the table is hashed once for all.
-    return estimator._learn(own)
+def _learn_family(learner: CertifiedClassifier, task: Task, share: float) -> Learned:
+    clock = task.clock.limited(task.clock.seconds_left() * share)
+    return learner._learn(replace(task, clock=clock))

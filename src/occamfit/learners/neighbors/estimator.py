@@ -14,15 +14,15 @@ from occamfit.core.knn.distance import cells_of
 from occamfit.core.parameters import check_choice, check_number
 from occamfit.core.record import Search
 from occamfit.learners.base import CertifiedClassifier, documented
-from occamfit.learners.neighbors.choosing import Chooser
-from occamfit.learners.neighbors.metrics import SCALINGS, scaled_axes
+from occamfit.learners.neighbors.scaling import SCALINGS
+from occamfit.learners.neighbors.tuning import tune
 from occamfit.learners.task import Learned, Task
 from occamfit.tables.table import InputError
 
 _STOPPED = "The choice of k and the metric was stopped early. The best so far is used."
-_ROWS_TIMED = 256
-_FEWEST_ROWS_STORED = 1000
-_SECONDS_OF_GRACE = 0.3
+# A short overrun, or the time that so few rows take, is not worth a worse model.
+_SECONDS_OF_GRACE, _FEWEST_ROWS_STORED = 0.3, 1000
+_ROWS_TIMED = 256  # One batch of the index.
 
 
 @documented
@@ -97,28 +97,18 @@ class NeighborsClassifier(CertifiedClassifier):
                 "from after some are held out."
             )
         task, clock = task.take(task.order), task.clock
-        axes = scaled_axes(task.table.columns)
-        offered = axes if self.metric == "auto" else {self.metric: axes[self.metric]}
-        chooser = Chooser(
-            replace(task, clock=clock.limited(clock.seconds_left() / 2)), offered, count
-        )
-        if self.metric == "auto":
-            chooser.try_scalings()
-            chooser.try_fewer_columns()
-        if self.metric == "auto" or count is None:
-            chooser.try_scalings()
-        best = chooser.best
-        chosen = tuple(axes[best.scaling][at] for at in best.columns)
+        hurried = replace(task, clock=clock.limited(clock.seconds_left() / 2))
+        best, stopped = tune(hurried, self.metric, count)
         model = Neighbors(
             task.header,
             task.header.classes,
             task.class_weights,
-            best.count,
-            chosen,
-            cells_of(task.table, chosen),
+            best.k,
+            best.features,
+            cells_of(task.table, best.features),
             task.table.labels.codes.astype(np.int16),
         )
-        notices = [_STOPPED] if chooser.stopped else []
+        notices = [_STOPPED] if stopped else []
         estimates = {} if math.isnan(best.error) else {"leave_one_out_error": best.error}
         if (kept := _rows_in_time(model, task)) < task.table.rows:
             model = replace(model, cells=model.cells[:kept], row_labels=model.row_labels[:kept])

@@ -1,9 +1,9 @@
 """The estimator for prototypes."""
 
+from occamfit.learners.annealing.estimator import AnnealedClassifier
 from occamfit.learners.base import documented
-from occamfit.learners.prototypes.search import prototype_field
+from occamfit.learners.prototypes.search import PrototypeSearch
 from occamfit.learners.task import Learned, Task
-from occamfit.learners.tournament import AnnealedClassifier, compete
 
 
 @documented
@@ -31,4 +31,4 @@ class PrototypeClassifier(AnnealedClassifier):
     _name = "prototypes"
 
     def _learn(self, task: Task) -> Learned:
-        return compete(task, prototype_field(task))
+        return PrototypeSearch(task).run()

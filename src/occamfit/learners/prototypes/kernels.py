@@ -1,8 +1,7 @@
-"""Annealing over the prototypes, the columns and their scales.
+"""Simulated annealing over the medoids, the columns and their scales.
 
-Each row keeps its nearest and second nearest prototype. One pass over a new row's distances then
-prices adding it and swapping it for every prototype at once, as Schubert and Rousseeuw's
-FastPAM does.
+Each row keeps its nearest and second nearest medoid. One pass over a new row's distances then
+prices adding it and swapping it for every medoid at once, as Schubert and Rousseeuw's FastPAM does.
 """
 
 import math
@@ -11,73 +10,61 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from occamfit.learners.annealing import (
-    Dice,
-    affordable_nats,
-    column_set_nats,
-    error_nats,
-    roll,
-    rough_bound,
-    size_nats,
-    uniform,
-)
+from occamfit.arrays import Floats, Integers, Mask
+from occamfit.core.codes import READ_AS_TYPED
+from occamfit.learners.annealing import energy
 from occamfit.learners.jit import kernel
-
-Floats = NDArray[np.float32]
-Integers = NDArray[np.int64]
+from occamfit.learners.rng import RandomState, below, uniform
 
 UNUSED = 1 << 20
 """The exponent of a column that is left out."""
 
+_LEAST_EXPONENT = -30  # Keeps the square of any difference, in scales, within float32.
+# In passes over a column: the cost of a proposal beside its distances, and of accepting it.
+_PROPOSAL_PASSES, _ACCEPTANCE_PASSES = 8, 30
 _LOW_BITS = 0xFFFF
-_NOBODY = (1 << 62) + (0x3FFF << 48) + (_LOW_BITS << 16)
-_LEAST_EXPONENT = -30
+_NOBODY = (0x7FFF << 48) + (_LOW_BITS << 16)
+"""A `_key` beyond every distance, with a label that no row has."""
 
 
 class Sample(NamedTuple):
-    cells: Floats
+    cells: NDArray[np.float32]
     """Column by row. Numbers are centred and scaled by a power of two; text is codes."""
-    is_text: NDArray[np.bool_]
+    is_text: Mask
     labels: Integers
-    """Ranks in the order that breaks ties."""
-    costs: NDArray[np.float64]
+    costs: Floats
     """Of an error on each row."""
-    columns_considered: int
-    fixed_nats: float
-    price: float
-    """What a nat of the message counts for."""
+    penalty: energy.Penalty
 
 
-class State(NamedTuple):
-    chosen: Integers
-    """Rows of the sample. The last entry is how many are in use."""
+class Medoids(NamedTuple):
+    """A chain's state. Each proposal is a new one."""
+
+    rows: Integers
+    copies: Integers
+    """For each medoid, how many rows a pointer could have taken it from. `assign` fills it."""
     exponents: Integers
     """For each column, log2 of its scale."""
     squared: bool
 
 
-class Scratch(NamedTuple):
-    distances: Floats
-    """Prototype by row."""
+class Assignment(NamedTuple):
+    distances: NDArray[np.float32]
+    """Medoid by row, with room for as many medoids as there may be."""
     first: Integers
     second: Integers
-    """For each row, the `_key` of its nearest and next nearest prototype."""
-    twins: NDArray[np.float64]
-    """For each prototype, the rows that a pointer could have taken it from."""
-    losses: NDArray[np.float64]
-    """For each prototype, the errors that dropping it would add."""
+    """For each row, the `_key` of its nearest and next nearest medoid."""
 
 
 @kernel
-def measure(sample: Sample, exponents: Integers, squared: bool, row: int, out: Floats) -> None:
+def measure(sample: Sample, state: Medoids, row: int, out: NDArray[np.float32]) -> None:
     """The distance from one row to all."""
-    zero, one = np.float32(0), np.float32(1)
-    for i in range(len(out)):
-        out[i] = zero
-    for column in range(len(exponents)):
-        if exponents[column] == UNUSED:
+    zero, one, squared = np.float32(0), np.float32(1), state.squared
+    out[:] = zero
+    for column, exponent in enumerate(state.exponents):
+        if exponent == UNUSED:
             continue
-        cells, factor = sample.cells[column], np.float32(math.ldexp(1.0, -exponents[column]))
+        cells, factor = sample.cells[column], np.float32(math.ldexp(1.0, -exponent))
         own = cells[row]
         if sample.is_text[column]:
             step = factor * factor if squared else factor
@@ -95,249 +82,234 @@ def measure(sample: Sample, exponents: Integers, squared: bool, row: int, out: F
 
 @kernel
 def _key(distance_bits: int, label: int, slot: int) -> int:
-    """Orders prototypes by distance and then by label, since positive floats sort as their bits."""
+    """Orders medoids by distance and then by label, since positive floats sort as their bits."""
     return (np.int64(distance_bits) << 32) | (label << 16) | slot  # type: ignore[return-value]
 
 
 @kernel
-def _wrong(key: int, label: int) -> bool:
-    return (key >> 16) & _LOW_BITS != label
+def _wrong(key: int, label: int) -> int:
+    return int((key >> 16) & _LOW_BITS != label)
 
 
 @kernel
-def _enter(sample: Sample, row: int, slot: int, distances: Floats, scratch: Scratch) -> None:
-    """Let a prototype compete for every row."""
-    bits, label, first, second = distances.view(np.int32), sample.labels[row], *scratch[1:3]
-    twins = 0
+def _insert(sample: Sample, state: Medoids, slot: int, assignment: Assignment) -> None:
+    """Let a medoid compete for every row."""
+    distances, first, second = assignment
+    measure(sample, state, state.rows[slot], distances[slot])
+    bits, label, copies = distances[slot].view(np.int32), sample.labels[state.rows[slot]], 0
     for i in range(len(bits)):
         key = _key(bits[i], label, slot)
-        second[i] = min(second[i], max(first[i], key))
-        first[i] = min(first[i], key)
-        twins += (bits[i] == 0) & (sample.labels[i] == label)
-    scratch.twins[slot] = twins
+        first[i], second[i] = min(first[i], key), min(second[i], max(first[i], key))
+        copies += (bits[i] == 0) & (sample.labels[i] == label)
+    state.copies[slot] = copies
 
 
 @kernel
-def assign(sample: Sample, state: State, scratch: Scratch) -> float:
-    """Find every row's prototypes afresh, and return the errors."""
-    for i in range(len(scratch.first)):
-        scratch.first[i] = scratch.second[i] = _NOBODY
-    for slot in range(state.chosen[-1]):
-        row = state.chosen[slot]
-        measure(sample, state.exponents, state.squared, row, scratch.distances[slot])
-        _enter(sample, row, slot, scratch.distances[slot], scratch)
-    return _recount(sample, scratch)
-
-
-@kernel
-def _recount(sample: Sample, scratch: Scratch) -> float:
-    errors = 0.0
-    for slot in range(len(scratch.losses)):
-        scratch.losses[slot] = 0.0
-    for i in range(len(scratch.first)):
-        now = sample.costs[i] * _wrong(scratch.first[i], sample.labels[i])
-        without = sample.costs[i] * _wrong(scratch.second[i], sample.labels[i])
-        scratch.losses[scratch.first[i] & _LOW_BITS] += without - now
-        errors += now
-    return errors
-
-
-@kernel
-def _vacate(sample: Sample, state: State, slot: int, scratch: Scratch) -> None:
-    """Take a prototype out. The last one moves into its slot."""
-    chosen, first, second = state.chosen, scratch.first, scratch.second
-    chosen[-1] -= 1
-    last = chosen[-1]
-    chosen[slot], scratch.twins[slot] = chosen[last], scratch.twins[last]
-    bits = scratch.distances.view(np.int32)
+def _remove(sample: Sample, kept: Integers, slot: int, assignment: Assignment) -> None:
+    """Take a medoid out. The last one moves into its slot."""
+    distances, first, second = assignment
+    bits, last = distances.view(np.int32), len(kept)
     for i in range(len(first)):
         bits[slot, i] = bits[last, i]
         near, next_near = first[i] & _LOW_BITS, second[i] & _LOW_BITS
         if (near == slot) | (near == last) | (next_near == slot) | (next_near == last):
             best = runner_up = _NOBODY
             for other in range(last):
-                key = _key(bits[other, i], sample.labels[chosen[other]], other)
+                key = _key(bits[other, i], sample.labels[kept[other]], other)
                 best, runner_up = min(best, key), min(runner_up, max(best, key))
             first[i], second[i] = best, runner_up
 
 
 @kernel
-def _spread_exponent(sample: Sample, chosen: Integers, column: int) -> int:
+def _recount(sample: Sample, state: Medoids, assignment: Assignment) -> tuple[float, Floats]:
+    """The errors, and for each medoid those that dropping it would add."""
+    errors, losses = 0.0, np.zeros(len(state.rows))
+    for i, label in enumerate(sample.labels):
+        now = sample.costs[i] * _wrong(assignment.first[i], label)
+        without = sample.costs[i] * _wrong(assignment.second[i], label)
+        losses[assignment.first[i] & _LOW_BITS] += without - now
+        errors += now
+    return errors, losses
+
+
+@kernel
+def assign(sample: Sample, state: Medoids, assignment: Assignment) -> tuple[float, Floats]:
+    """Find every row's medoids afresh, and `_recount`."""
+    assignment.first[:] = assignment.second[:] = _NOBODY
+    for slot in range(len(state.rows)):
+        _insert(sample, state, slot, assignment)
+    return _recount(sample, state, assignment)
+
+
+@kernel
+def _spread_exponent(sample: Sample, rows: Integers, column: int) -> int:
     low, high = math.inf, -math.inf
-    for slot in range(chosen[-1]):
-        cell = float(sample.cells[column, chosen[slot]])
+    for row in rows:
+        cell = float(sample.cells[column, row])
         if cell == cell:
             low, high = min(low, cell), max(high, cell)
     return math.frexp(high - low)[1] if high > low and not sample.is_text[column] else 0
 
 
 @kernel
-def message_nats(sample: Sample, state: State, twins: NDArray[np.float64]) -> float:
-    """What `Prototypes.describe` will charge, with ln Z and ln(1/δ), but for a few constants."""
-    count, rows, columns = state.chosen[-1], len(sample.labels), 0
-    nats: float = size_nats(count) - math.lgamma(count + 1.0) + count * math.log(rows)
-    for slot in range(count):
-        if twins[slot] > 1:
-            nats -= math.log(twins[slot])
-    for column in range(len(state.exponents)):
-        if state.exponents[column] != UNUSED:
-            away = abs(state.exponents[column] - _spread_exponent(sample, state.chosen, column))
+def message_nats(sample: Sample, state: Medoids) -> float:
+    """The `total_nats` of what `Prototypes.describe` will charge, but for reading as text."""
+    count, rows, columns = len(state.rows), len(sample.labels), 0
+    nats = energy.size_nats(count) - math.lgamma(count + 1.0) + count * math.log(rows)
+    for copies in state.copies:
+        nats -= math.log(copies) if copies > 1 else 0.0
+    for column, exponent in enumerate(state.exponents):
+        if exponent != UNUSED:
+            away = abs(exponent - _spread_exponent(sample, state.rows, column))
             nats += math.log(away * (away + 1) * (away + 2) if away else 2)
-            nats += 0.0 if sample.is_text[column] else math.log(8 / 7)
+            nats -= 0.0 if sample.is_text[column] else math.log(READ_AS_TYPED)
             columns += 1
-    nats += column_set_nats(columns, sample.columns_considered)
-    return sample.fixed_nats + math.log1p(count * math.log(rows)) + sample.price * nats
+    nats += energy.column_set_nats(columns, sample.penalty.columns_considered)
+    return energy.total_nats(sample.penalty, nats, count, rows)
 
 
 @kernel
 def price_row(
-    sample: Sample, row: int, distances: Floats, scratch: Scratch, swaps: NDArray[np.float64]
+    sample: Sample, row: int, distances: NDArray[np.float32], assignment: Assignment, losses: Floats
 ) -> tuple[float, int]:
-    """The change in errors from adding a row, and its twins. Its effect on losses joins `swaps`."""
-    bits, label, first, second = distances.view(np.int32), sample.labels[row], *scratch[1:3]
-    change, twins = 0.0, 0
+    """The change in errors from adding a row, and its copies. It brings `losses` up to date."""
+    _, first, second = assignment
+    bits, label, change, copies = distances.view(np.int32), sample.labels[row], 0.0, 0
     for i in range(len(bits)):
         key = _key(bits[i], label, 0)
         if key <= second[i]:
             truth, cost = sample.labels[i], sample.costs[i]
-            gain = int(_wrong(min(key, first[i]), truth)) - int(_wrong(first[i], truth))
-            relief = int(label != truth) - int(_wrong(second[i], truth))
+            gain = _wrong(min(key, first[i]), truth) - _wrong(first[i], truth)
+            relief = int(label != truth) - _wrong(second[i], truth)
             change += cost * gain
-            swaps[first[i] & _LOW_BITS] += cost * (relief - gain)
-            twins += (bits[i] == 0) & (truth == label)
-    return change, max(twins, 1)
+            losses[first[i] & _LOW_BITS] += cost * (relief - gain)
+            copies += (bits[i] == 0) & (truth == label)
+    return change, copies
 
 
 @kernel
-def _vary_columns(sample: Sample, state: State, dice: Dice) -> None:
-    """Rescale, drop, add or swap a column, or rescale all."""
-    exponents, move = state.exponents, roll(dice, 10)
-    used, column = 0, 0
-    for other in range(len(exponents)):
-        if exponents[other] != UNUSED:
+def _propose_columns(sample: Sample, state: Medoids, random: RandomState) -> Medoids:
+    """Of ten moves, one rescales all columns, three rescale one, and one drops, three swap and two
+    add one."""
+    exponents, move, used, column = state.exponents.copy(), below(random, 10), 0, 0
+    for other, exponent in enumerate(exponents):
+        if exponent != UNUSED:
             used += 1
-            column = other if roll(dice, used) == 0 else column
-    step = 2 * roll(dice, 2) - 1
+            column = other if below(random, used) == 0 else column
+    step = 2 * below(random, 2) - 1
     if move < 4:
-        for other in range(len(exponents)):
-            if exponents[other] != UNUSED and (move == 0 or other == column):
-                exponents[other] = max(_LEAST_EXPONENT, exponents[other] + step)
-        return
-    if move < 8 and used > (move < 5):
+        for other, exponent in enumerate(exponents):
+            if exponent != UNUSED and (move == 0 or other == column):
+                exponents[other] = max(_LEAST_EXPONENT, exponent + step)
+    elif move < 8 and (used > 1 or move > 4):
         exponents[column] = UNUSED
-    if move >= 5:
-        column = roll(dice, len(exponents))
-        usual = _spread_exponent(sample, state.chosen, column)
-        exponents[column] = max(_LEAST_EXPONENT, usual + step * roll(dice, 2))
+    if move > 4:
+        column = below(random, len(exponents))
+        usual = _spread_exponent(sample, state.rows, column)
+        exponents[column] = max(_LEAST_EXPONENT, usual + step * below(random, 2))
+    return Medoids(state.rows, state.copies.copy(), exponents, state.squared)
 
 
 @kernel
-def _repeats(sample: Sample, chosen: Integers, distances: Floats, fresh: int) -> bool:
-    """Whether one of the last `fresh` prototypes, whose distances these are, equals an earlier one.
+def _exchanged(values: Integers, out: int, new: int) -> Integers:
+    """With the last value in place of that at `out`, and then `new` added. Each may be -1, none."""
+    result = np.empty(len(values) - (out >= 0) + (new >= 0), np.int64)
+    for at in range(len(values) - (out >= 0)):
+        result[at] = values[-1 if at == out else at]
+    if new >= 0:
+        result[-1] = new
+    return result
+
+
+@kernel
+def _propose_rows(
+    sample: Sample,
+    state: Medoids,
+    now: Assignment,
+    losses: Floats,
+    distances: NDArray[np.float32],
+    worth: float,
+    random: RandomState,
+) -> tuple[Medoids, float, int]:
+    """One move in eight drops a medoid. The others bring in a row, in place of the medoid least
+    missed, unless that saves the `worth` in errors that pays for it.
+
+    Also returns the change in errors and the slot vacated, or -1. Fills the new row's `distances`.
+    """
+    count, losses, row, change, copies = len(losses), losses.copy(), -1, 0.0, -1
+    move, out = below(random, 8), below(random, count)
+    if move > 0 or count == 1:
+        row = below(random, len(distances))
+        measure(sample, state, row, distances)
+        change, copies = price_row(sample, row, distances, now, losses)
+        for slot in range(count):
+            out = slot if losses[slot] < losses[out] else out
+        if count < len(now.distances) and losses[out] * uniform(random) > worth:
+            out = -1
+    change += losses[out] if out >= 0 else 0.0
+    rows, counts = _exchanged(state.rows, out, row), _exchanged(state.copies, out, copies)
+    return Medoids(rows, counts, state.exponents, state.squared), change, out
+
+
+@kernel
+def _repeats(sample: Sample, rows: Integers, start: int, distances: NDArray[np.float32]) -> bool:
+    """Whether a medoid from `start` on, whose distances these are, equals an earlier one.
 
     The form forbids it, and the code's t! would reward it.
     """
-    for line in range(fresh):
-        slot = chosen[-1] - fresh + line
-        for other in range(slot):
-            same_label = sample.labels[chosen[other]] == sample.labels[chosen[slot]]
-            if same_label and distances[line, chosen[other]] == 0:
+    for slot in range(start, len(rows)):
+        for row in rows[:slot]:
+            if sample.labels[row] == sample.labels[rows[slot]] and not distances[slot - start, row]:
                 return True
     return False
 
 
 @kernel
-def copy_state(source: State, target: State) -> None:
-    for slot in range(source.chosen[-1]):
-        target.chosen[slot] = source.chosen[slot]
-    target.chosen[-1] = source.chosen[-1]
-    for column in range(len(source.exponents)):
-        target.exponents[column] = source.exponents[column]
-
-
-@kernel
-def _vary_rows(
-    sample: Sample, trial: State, scratch: Scratch, spare: Scratch, worth: float, dice: Dice
-) -> tuple[float, int, int]:
-    """Drop a prototype, or bring in a row as an extra one or in place of the one least missed.
-
-    `worth` is the errors that a prototype must save to pay for itself. Returns the change in
-    errors, the slot vacated and the row brought in, each -1 for none.
-    """
-    chosen, count, rows = trial.chosen, trial.chosen[-1], len(sample.labels)
-    for slot in range(count):
-        spare.losses[slot], spare.twins[slot] = scratch.losses[slot], scratch.twins[slot]
-    move, row, change, twins = roll(dice, 8), -1, 0.0, 0
-    out = roll(dice, count)
-    if move > 0 or count == 1:
-        row = roll(dice, rows)
-        measure(sample, trial.exponents, trial.squared, row, spare.distances[0])
-        change, twins = price_row(sample, row, spare.distances[0], scratch, spare.losses)
-        for slot in range(count):
-            out = slot if spare.losses[slot] < spare.losses[out] else out
-        if count < len(chosen) - 1 and spare.losses[out] * uniform(dice) > worth:
-            out = -1
-    if out >= 0:
-        change += spare.losses[out]
-        count -= 1
-        chosen[out], spare.twins[out] = chosen[count], spare.twins[count]
-    if row >= 0:
-        chosen[count], spare.twins[count] = row, twins
-        count += 1
-    chosen[-1] = count
-    return change, out, row
-
-
-@kernel
 def anneal(
     sample: Sample,
-    states: tuple[State, State, State],
-    scratches: tuple[Scratch, Scratch],
-    least: float,
-    heat: float,
-    passes: float,
-    dice: Dice,
-) -> float:
-    """Walk on from the first state, for about so many passes over a column of the sample.
-
-    The second state takes any with a bound below `least`, which is returned. The rest is workspace.
-    """
-    (state, best, trial), (scratch, spare), rows = states, scratches, len(sample.labels)
-    errors = assign(sample, state, scratch)
-    left = max(rows - state.chosen[-1], 1.0)
-    bound = rough_bound(errors, left, message_nats(sample, state, scratch.twins))
+    current: Assignment,
+    spare: Assignment,
+    state: Medoids,
+    temperature: float,
+    passes: int,
+    random: RandomState,
+) -> tuple[Medoids, Medoids, float]:
+    """An `Annealer`, whose steps are passes over a column of the sample."""
+    rows, (errors, losses) = len(sample.labels), assign(sample, state, current)
+    left = max(rows - len(state.rows), 1.0)
+    best, least, bound = state, 1.0, energy.rough_bound(errors, left, message_nats(sample, state))
     while passes > 0:
-        copy_state(state, trial)
-        count, width, out, row = state.chosen[-1], 8, -1, -1
+        count, width = len(state.rows), _PROPOSAL_PASSES
         for exponent in state.exponents:
             width += exponent != UNUSED
-        new_columns = uniform(dice) * (1 + 2 * count) < 1
+        # New columns cost as much as `count` new rows, so this gives them a third of the work.
+        new_columns = uniform(random) * (1 + 2 * count) < 1
         if new_columns:
-            _vary_columns(sample, trial, dice)
-            new_errors = assign(sample, trial, spare)
+            proposal, out, kept = _propose_columns(sample, state, random), -1, 0
+            new_errors, _ = assign(sample, proposal, spare)
         else:
-            worth = sample.price * math.log(rows / count) / error_nats(errors, float(rows), bound)
-            change, out, row = _vary_rows(sample, trial, scratch, spare, worth, dice)
-            new_errors = errors + change
+            nats = sample.penalty.price * math.log(rows / count)
+            worth = nats / energy.error_nats(errors, float(rows), bound)
+            line = spare.distances[0]
+            proposal, change, out = _propose_rows(
+                sample, state, current, losses, line, worth, random
+            )
+            new_errors, kept = errors + change, count - (out >= 0)
         passes -= width * (count if new_columns else 1)
-        nats, left = message_nats(sample, trial, spare.twins), max(rows - trial.chosen[-1], 1.0)
-        if nats - affordable_nats(new_errors, left, bound) > -heat * math.log(uniform(dice)):
+        nats, left = message_nats(sample, proposal), max(rows - len(proposal.rows), 1.0)
+        rise = nats - energy.affordable_nats(new_errors, left, bound)
+        accepted = energy.accepts(sample.penalty, rise, temperature, random)
+        if not accepted or _repeats(sample, proposal.rows, kept, spare.distances):
             continue
-        if _repeats(sample, trial.chosen, spare.distances, count if new_columns else int(row >= 0)):
-            continue
-        if new_columns:
-            scratch, spare = spare, scratch
         if out >= 0:
-            _vacate(sample, state, out, scratch)
-        if row >= 0:
-            slot = state.chosen[-1]
-            for i in range(rows):
-                scratch.distances[slot, i] = spare.distances[0, i]
-            _enter(sample, row, slot, scratch.distances[slot], scratch)
-        copy_state(trial, state)
-        errors, passes = _recount(sample, scratch), passes - 30
-        bound = rough_bound(errors, left, nats)
+            _remove(sample, proposal.rows[:kept], out, current)
+        if new_columns:
+            current, spare = spare, current
+        elif kept < len(proposal.rows):
+            _insert(sample, proposal, kept, current)
+        state, passes = proposal, passes - _ACCEPTANCE_PASSES
+        errors, losses = _recount(sample, state, current)
+        bound = energy.rough_bound(errors, left, nats)
         if bound < least:
-            least = bound
-            copy_state(state, best)
-    return least
+            best, least = state, bound
+    return state, best, least

@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from occamfit.learners.annealing.estimator import AnnealedClassifier
 from occamfit.learners.base import documented
-from occamfit.learners.scorecard.search import scorecard_field
+from occamfit.learners.scorecard.search import ScorecardSearch
 from occamfit.learners.task import Learned, Task
-from occamfit.learners.tournament import AnnealedClassifier, compete
 from occamfit.tables.table import InputError
 
 
@@ -44,4 +44,4 @@ class ScorecardClassifier(AnnealedClassifier):
                 "Only binary classification is supported. A scorecard has one cut-off, but "
                 f"{task.header.target!r} has {classes:,} classes; try a tree or prototypes."
             )
-        return compete(task, scorecard_field(task))
+        return ScorecardSearch(task).run()

@@ -1,0 +1,1 @@
+"""Simulated annealing towards the least bound, shared by prototypes and scorecards."""

@@ -1,0 +1,75 @@
+"""The kernels' cache, which rests on private parts of Numba.
+
+Run these with a new Numba before raising its upper limit. tests/cli/test_faults.py has the cases
+that need several processes.
+"""
+
+import re
+import runpy
+import tomllib
+from pathlib import Path
+
+import numba
+import pytest
+from numba.core import event
+
+from occamfit.learners import jit
+
+ROOT = Path(__file__).parents[2]
+KERNEL = "from occamfit.learners.jit import kernel\n@kernel\ndef double(x):\n    return 2 * x\n"
+
+
+@pytest.fixture
+def compiles(tmp_path, monkeypatch):
+    """Define a kernel afresh, in a package of its own, and tell whether calling it compiles it."""
+    (tmp_path / "doubling.py").write_text(KERNEL)
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setattr(jit, "__file__", str(tmp_path / "jit.py"))
+    monkeypatch.setattr(jit, "_sources", jit._sources.__wrapped__)
+
+    def call(argument=21):
+        double = runpy.run_path(tmp_path / "doubling.py")["double"]
+        with event.install_recorder("numba:compile") as recorder:
+            assert repr(double(argument)) == repr(2 * argument)
+        return bool(recorder.buffer)
+
+    return call
+
+
+def test_each_signature_is_compiled_once(compiles):
+    assert [compiles(21), compiles(1.5), compiles(21), compiles(1.5)] == [True, True, False, False]
+
+
+def test_an_edit_to_another_file_outdates_the_cache(compiles, tmp_path):
+    compiles()
+    (tmp_path / "constants.py").write_text("FACTOR = 3\n")
+    assert [compiles(), compiles()] == [True, False]
+
+
+def test_another_numba_outdates_the_cache(compiles, monkeypatch):
+    compiles()
+    monkeypatch.setattr(numba, "__version__", "0.0")
+    assert [compiles(), compiles()] == [True, False]
+
+
+@pytest.mark.parametrize("kept", [0, 64, 500])
+def test_a_file_cut_short_is_replaced(compiles, tmp_path, kept):
+    compiles()
+    (cached,) = (tmp_path / "cache").rglob("*.nbc")
+    cached.write_bytes(cached.read_bytes()[:kept])
+    assert [compiles(), compiles()] == [True, False]
+
+
+def test_a_file_that_cannot_be_written_only_costs_time(compiles, tmp_path):
+    compiles()
+    (cached,) = (tmp_path / "cache").rglob("*.nbc")
+    cached.unlink()
+    cached.mkdir()
+    assert [compiles(), compiles()] == [True, True]
+
+
+def test_the_installed_numba_is_within_the_pin():
+    needs = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    (pin,) = (it for it in needs if it.startswith("numba"))
+    low, high = re.fullmatch(r"numba>=0\.(\d+),<0\.(\d+)", pin).groups()
+    assert (0, int(low)) <= numba.version_info.short < (0, int(high))
