@@ -124,9 +124,9 @@ def _remove(sample: Sample, kept: Integers, slot: int, assignment: Assignment) -
 def _recount(sample: Sample, state: Medoids, assignment: Assignment) -> tuple[float, Floats]:
     """The errors, and for each medoid those that dropping it would add."""
     errors, losses = 0.0, np.zeros(len(state.rows))
-    for i, label in enumerate(sample.labels):
-        now = sample.costs[i] * _wrong(assignment.first[i], label)
-        without = sample.costs[i] * _wrong(assignment.second[i], label)
+    for i in range(len(sample.labels)):
+        now = sample.costs[i] * _wrong(assignment.first[i], sample.labels[i])
+        without = sample.costs[i] * _wrong(assignment.second[i], sample.labels[i])
         losses[assignment.first[i] & _LOW_BITS] += without - now
         errors += now
     return errors, losses

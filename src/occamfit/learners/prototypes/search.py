@@ -3,6 +3,7 @@
 import math
 from functools import partial
 from itertools import product
+from typing import Final
 
 import numpy as np
 
@@ -86,10 +87,8 @@ class PrototypeSearch:
             Prototype(labels.classes[labels.codes[row]], tuple(_cell(it, row) for it in columns))
             for row in state.rows
         )
-        header = self.task.header
-        return Prototypes(
-            header, "euclidean" if state.squared else "manhattan", axes, (*prototypes,)
-        )
+        distance: Final = "euclidean" if state.squared else "manhattan"
+        return Prototypes(self.task.header, distance, axes, tuple(prototypes))
 
 
 def _normalised(column: Column) -> tuple[Floats, int]:

@@ -53,8 +53,8 @@ def candidate_lines(task: Task, penalty: Penalty) -> tuple[CandidateLines, list[
     chances = np.exp(-candidates["nats"].min(axis=1) / 2)
     groups = 2 * candidates["column"] + candidates["is_rate"]
     chances = np.cumsum(chances / np.bincount(groups, chances)[groups])
-    costs = tuple(map(float, task.class_weights))
-    return CandidateLines(candidates, chances, ranks, cells, labels, costs, penalty), meanings
+    costs = tuple(map(float, task.class_weights)), float(task.class_costs[0])
+    return CandidateLines(candidates, chances, ranks, cells, labels, *costs, penalty), meanings
 
 
 def _threshold_tests(binning: Binning) -> list[Test]:

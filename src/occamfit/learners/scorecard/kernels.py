@@ -54,6 +54,8 @@ class CandidateLines(NamedTuple):
     """1 for the class above the cut-off."""
     costs: tuple[float, ...]
     """Of an error on each class."""
+    all_above: float
+    """The errors if every row were above the cut-off."""
     penalty: energy.Penalty
 
 
@@ -96,9 +98,7 @@ def best_cutoff(
         counts[0, keys[2 * i]] += 1
         counts[1, keys[2 * i + 1]] += 1
     counts[0, keys[rows - 1]] += rows % 2
-    errors, least, found, reach = 0.0, math.inf, (0.0, 0.0), math.log(rows)
-    for key in range(0, 2 * _LEVELS, 2):
-        errors += costs[0] * (counts[0, key] + counts[1, key])
+    errors, least, found, reach = pool.all_above, math.inf, (0.0, 0.0), math.log(rows)
     for key in range(0, 2 * _LEVELS, 2):
         low, high = counts[0, key] + counts[1, key], counts[0, key + 1] + counts[1, key + 1]
         errors += costs[1] * high - costs[0] * low
@@ -129,8 +129,9 @@ def message_nats(pool: CandidateLines, lines: Lines) -> tuple[float, int]:
         if line.points == 0:
             continue
         candidate, points, repeats = pool.candidates[line.candidate], abs(line.points), False
-        for earlier in lines[:slot]:
-            repeats |= earlier.points != 0 and _alike(pool.candidates[earlier.candidate], candidate)
+        for other in range(slot):
+            if lines[other].points:
+                repeats |= _alike(pool.candidates[lines[other].candidate], candidate)
         if points > _MOST_POINTS or (repeats and candidate.is_rate):
             return math.inf, 0
         if candidate.is_rate:
@@ -161,10 +162,10 @@ def _draw(pool: CandidateLines, kinds: int, random: RandomState) -> int:
 
 
 @kernel
-def _shift(pool: CandidateLines, line: Any, step: int) -> None:
+def _shift(candidates: NDArray[Any], line: Any, step: int) -> None:
     """Take a neighbouring threshold, set or unit of the same column, if there is one."""
-    index = min(max(line.candidate + step, 0), len(pool.candidates) - 1)
-    if _alike(pool.candidates[index], pool.candidates[line.candidate]):
+    index = min(max(line.candidate + step, 0), len(candidates) - 1)
+    if _alike(candidates[index], candidates[line.candidate]):
         line.candidate = index
 
 
@@ -186,14 +187,14 @@ def _move(pool: CandidateLines, lines: Lines, kinds: int, random: RandomState) -
         line.points = 0 if move < 16 else line.points + sign
     elif move < 30:
         reach = 1 if pool.candidates[line.candidate].is_rate else 1 + below(random, 8)
-        _shift(pool, line, sign * (1 + below(random, reach)))
+        _shift(pool.candidates, line, sign * (1 + below(random, reach)))
     else:
         # The last two make all lines finer or coarser at once, as they only matter in proportion.
         for line in lines:
             if move == 30:
                 line.points = math.floor(line.points * ((most + sign) / most) + uniform(random))
             elif pool.candidates[line.candidate].is_rate:
-                _shift(pool, line, sign)
+                _shift(pool.candidates, line, sign)
 
 
 @kernel
