@@ -23,4 +23,8 @@ class Aliases:
 
     def exec_module(self, module: ModuleType) -> None:
         old, new = module.__name__, import_module(MOVED[module.__name__])
-        vars(module)["__getattr__"] = lambda name: getattr(new, RENAMED.get(f"{old}.{name}", name))
+
+        def attribute(name: str) -> object:
+            return getattr(new, RENAMED.get(f"{old}.{name}", name))
+
+        vars(module)["__getattr__"] = attribute

@@ -11,9 +11,7 @@ from occamfit.core.conditions import AtMost, IsMissing, OneOf, Until, holds
 from occamfit.core.forms import vote
 from occamfit.core.forms.vote import Vote
 from occamfit.learners.clock import Clock
-from occamfit.learners.forest import planting
-from occamfit.learners.id3.growing import NO_BALLOT
-from occamfit.learners.id3.levels import Levels
+from occamfit.learners.forest import bagging, estimator
 from occamfit.tables.frames import from_frame
 from tests.classic.tables import mixed, task_of
 
@@ -55,16 +53,21 @@ def test_the_vote_agrees_with_a_plain_walk_whatever_the_blocks(model, monkeypatc
 
 
 @pytest.mark.parametrize("gain", ["entropy", "gini", "error"])
-def test_the_kernels_and_the_form_agree_on_the_rows_out_of_the_bag(gain):
-    task = task_of(*mixed(900, 2))
-    levels = Levels(task, planting.MOST_CUTS, task.clock)
-    planted = list(planting.plant(task, levels.grid, gain, 8))
+def test_the_kernels_and_the_form_agree_on_the_rows_out_of_the_bag(gain, monkeypatch):
+    task, grown = task_of(*mixed(900, 2)), []
+
+    def recorded(*arguments):
+        grown.extend(bagging.grow_trees(*arguments))
+        return grown
+
+    monkeypatch.setattr(estimator, "grow_trees", recorded)
     learned = ForestClassifier(8, gain=gain)._learn(task)
-    ballots = learned.candidates[0].model.votes_cast(task.table)[task.order]
-    from_kernels = np.stack([it.ballots for it in planted], axis=1)
-    out, labels = from_kernels != NO_BALLOT, levels.grid.labels
+    ballots, labels = learned.candidates[0].model.votes_cast(task.table), task.table.labels.codes
+    out = np.zeros(ballots.shape, dtype=bool)
+    for number, tree in enumerate(grown):
+        out[tree.out_of_bag, number] = True
+        assert (ballots[tree.out_of_bag, number] == tree.answers).all()
     assert out.mean() == pytest.approx(np.exp(-1), abs=0.02)
-    assert (ballots == from_kernels)[out].all()
     assert (ballots == labels[:, None])[~out].mean() > 0.99
     votes = zip(ballots, out, labels, strict=True)
     wrong = [np.bincount(cast[by]).argmax() != label for cast, by, label in votes if by.any()]
@@ -81,7 +84,7 @@ def test_trees_draw_different_columns():
 def test_threads_and_dask_give_the_same_model(monkeypatch):
     from distributed import Client
 
-    monkeypatch.setattr(planting, "_FEWEST_ROWS_A_BATCH", 1)
+    monkeypatch.setattr(bagging, "_FEWEST_ROWS_A_BATCH", 1)
     X, y = mixed(300, 3)
     alone = ForestClassifier(9).fit(X, y).model_
     assert ForestClassifier(9, n_jobs=3).fit(X, y).model_ == alone
@@ -93,7 +96,7 @@ def test_threads_and_dask_give_the_same_model(monkeypatch):
 
 
 def test_an_interruption_keeps_the_finished_trees(monkeypatch):
-    monkeypatch.setattr(planting, "_FEWEST_ROWS_A_BATCH", 1)
+    monkeypatch.setattr(bagging, "_FEWEST_ROWS_A_BATCH", 1)
     task = task_of(*mixed(200, 4))
 
     def report(stage, done):

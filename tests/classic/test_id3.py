@@ -9,7 +9,7 @@ import occamfit
 from occamfit import ID3Classifier, InputError
 from occamfit.core.conditions import holds
 from occamfit.core.forms.tree import Leaf, Tree
-from occamfit.learners.id3 import growing
+from occamfit.learners.tree.greedy import grower
 from tests.classic.tables import mixed, task_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::occamfit.Notice")
@@ -187,13 +187,13 @@ def test_a_column_of_ids_does_not_hide_the_signal():
 def test_slices_of_work_change_nothing(monkeypatch):
     X, y = mixed(400, 1)
     at_once = ID3Classifier(prune=None).fit(X, y).model_
-    monkeypatch.setattr(growing, "_CELLS_BETWEEN_CHECKS", 1)
+    monkeypatch.setattr(grower, "_WORK_BETWEEN_CHECKS", 1)
     assert ID3Classifier(prune=None).fit(X, y).model_ == at_once
 
 
 def test_a_stopped_tree_is_certified_and_says_so(monkeypatch):
     X, y = mixed(400, 1)
-    monkeypatch.setattr(growing, "_CELLS_BETWEEN_CHECKS", 1)
+    monkeypatch.setattr(grower, "_WORK_BETWEEN_CHECKS", 1)
     fitted = ID3Classifier(prune=None, time_limit=0).fit(X, y)
     assert fitted.model_.n_leaves == 2
     assert any("stopped" in notice for notice in fitted.notices_)

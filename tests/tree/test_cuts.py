@@ -12,7 +12,7 @@ from occamfit.core.frequencies import count_frequencies
 from occamfit.core.header import Header
 from occamfit.core.rounding import round_up
 from occamfit.learners.binning import MOST_CATEGORIES, bin_columns
-from occamfit.learners.cuts import GAPS_YES_BITS, SortedColumn, gap_bits, set_bits
+from occamfit.learners.cuts import GAPS_YES_BITS, SortedColumn, gap_bits, set_size_bits
 from occamfit.tables.table import Column, Table, Target
 
 RNG = np.random.default_rng(0)
@@ -69,24 +69,26 @@ def test_each_step_gets_its_cheapest_period(spacing):
 
 
 def test_thinning_keeps_round_thresholds_and_leaves_no_wide_hole():
-    ladder = SortedColumn(Column("x", "number", np.random.default_rng(2).uniform(0, 100, 100_000)))
-    cuts = ladder.cuts(64)
+    ordered = SortedColumn(Column("x", "number", np.random.default_rng(2).uniform(0, 100, 100_000)))
+    cuts = ordered.cuts(64)
     assert len(cuts) <= 64
     assert set(range(10, 100, 10)) <= set(cuts.limits)
     assert np.diff(cuts.below, prepend=0, append=100_000).max() < 5_000
 
 
 def test_separating_two_values_looks_at_every_step_between_them():
-    ladder = SortedColumn(Column("x", "number", np.arange(100.0)))
-    assert ladder.separate(27, 34) == AtMost("x", 30)
-    assert ladder.separate(29, 30, missing=True) == AtMost("x", 29, True)
+    ordered = SortedColumn(Column("x", "number", np.arange(100.0)))
+    assert ordered.separate(27, 34) == AtMost("x", 30)
+    assert ordered.separate(29, 30, missing=True) == AtMost("x", 29, True)
 
 
 def test_sets_and_gaps_cost_what_the_core_charges():
     column = Column("x", "text", np.array([0, 0, 1, 2, 2, 2, -1], np.int32), ("7", "a", "b"))
     assert gap_bits(1, 7) == pytest.approx(core_bits(IsMissing("x"), column))
-    assert set_bits(["a"], [1], 7) == pytest.approx(core_bits(OneOf("x", ("a",)), column))
-    assert set_bits(["7", "b"], [2, 3], 7) + GAPS_YES_BITS == pytest.approx(
+    assert set_size_bits(1, False) + np.log2(7) == pytest.approx(
+        core_bits(OneOf("x", ("a",)), column)
+    )
+    assert set_size_bits(2, True) + np.log2(7 / 2 * 7 / 3) + GAPS_YES_BITS == pytest.approx(
         core_bits(OneOf("x", ("7", "b"), True), column)
     )
 

@@ -10,6 +10,7 @@ from joblib import parallel_config
 from sklearn.datasets import load_breast_cancer
 from sklearn.tree import DecisionTreeClassifier
 
+import occamfit
 from occamfit.core.conditions import AtMost, IsMissing, OneOf, Until
 from occamfit.learners.clock import Clock
 from occamfit.learners.tree.estimator import OccamTreeClassifier
@@ -251,23 +252,24 @@ def test_the_held_out_route_is_tighter_and_keeps_the_users_objective():
     assert all(min(leaf.counts) == 0 for leaf in memoriser.model_.leaves.values())
 
 
+@pytest.mark.parametrize("patience", [0, 3, 6, 30])
 @pytest.mark.parametrize("settings", SETTINGS, ids=str)
-def test_an_interruption_at_any_point_leaves_a_certified_tree(settings):
-    table = from_frame(*curved(3000))
-    for patience in 0, 3, 6, 30:
-        reports = []
+def test_an_interruption_at_any_point_leaves_a_useful_tree_that_verifies(settings, patience):
+    (X, y), reports = curved(3000), []
 
-        def report(stage, done, reports=reports, patience=patience):
-            reports.append(done)
-            if len(reports) > patience:
-                clock.interrupted.set()  # noqa: B023
+    def report(stage, done):
+        reports.append(done)
+        if len(reports) > patience:
+            clock.interrupted.set()
 
-        clock = Clock(report=report)
-        record = OccamTreeClassifier(**settings)._fit_table(table, clock)
-        assert record.certificate.error_bound <= 1
-        assert not record.search.optimal
-        assert 0 <= min(reports) <= max(reports) <= 1
-        assert len(reports) <= patience + 5
+    clock, tree = Clock(report=report), OccamTreeClassifier(**settings)
+    tree._fit_table(from_frame(X, y), clock)
+    assert 0 <= min(reports) <= max(reports) <= 1
+    assert len(reports) <= patience + 5
+    assert not tree.search_.optimal
+    assert occamfit.verify(tree, X, y)
+    if patience:  # By then the columns are binned, so there is at least the greedy tree.
+        assert sum(tree.certificate_.recall_bounds.values()) > 1.3
 
 
 @pytest.mark.parametrize(

@@ -64,7 +64,7 @@ def _family(name: str, family: Sequence[Wording]) -> list[str]:
 
 
 def _comparison(search: Search) -> list[str]:
-    lines = [["best of each family", "size", "wrong", "bits", "bound"]]
+    lines = [["best of each form", "size", "wrong", "bits", "bound"]]
     for point in search.frontier:
         figures = f"{point.leaves:,}", f"{point.errors:,}", f"{point.bits:,.0f}"
         lines.append([point.form, *figures, percent_up(point.bound)])

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from occamfit.core.certificate import Certificate
 from occamfit.core.rounding import percent_down
 
-_RARE_SHARE = 0.15
-_POOR_RECALL = 0.6
+# A class this small beside the commonest can be mostly missed without showing in the overall error.
+_RARE_SHARE, _POOR_RECALL = 0.15, 0.6
 
 
 def advice(certificate: Certificate, classes_weighed: bool) -> Iterator[str]:

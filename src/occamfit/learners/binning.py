@@ -1,23 +1,28 @@
-"""A table as two bytes a cell, for searches that work on histograms."""
+"""The one binner: a table as two bytes a cell, for searches that work on histograms."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from occamfit.arrays import Floats, Indices
+from occamfit.arrays import Floats, Indices, Mask
 from occamfit.core.conditions import Condition, IsMissing, OneOf
 from occamfit.learners.clock import Clock
 from occamfit.learners.cuts import Cuts, SortedColumn, gap_bits
-from occamfit.learners.jit import kernel
+from occamfit.learners.jit import inline_kernel
 from occamfit.tables.table import Column
 
 Codes = NDArray[np.uint16]
 
 GAP_BIN = 0
 MOST_CUTS = np.iinfo(np.uint16).max - 1
+# Every node of a tree has a bit for each category, and this keeps a node within 2 kB.
 MOST_CATEGORIES = (1 << 14) - 2
+# More categories than this may be names or ids, and a class's share of fewer rows is mostly noise.
+_FEW_CATEGORIES, _FEWEST_ROWS_OF_MANY = 32, 10
+# These keep a refined column within a few times its first number of bins.
+_NEW_CUTS_A_COLUMN, _NEW_CUTS_A_SPLIT = 2048, 256
 _BLOCK = 256
 
 
@@ -38,7 +43,7 @@ class Binning:
     def __len__(self) -> int:
         return len(self.bits)
 
-    def condition(self, says_yes: NDArray[np.bool_]) -> Condition:
+    def condition(self, says_yes: Mask) -> Condition:
         """The condition that holds on just these bins. With cuts, they must be the lowest ones."""
         chosen, missing = np.flatnonzero(says_yes[1 : len(self)]), bool(says_yes[GAP_BIN])
         if len(chosen) == 0:
@@ -53,10 +58,17 @@ class Bins:
     columns: tuple[Binning, ...]
     codes: Codes
     """For each column and row, the bin."""
+    is_priced: bool = True
 
 
-def bin_columns(columns: Sequence[Column], most_cuts: int, clock: Clock | None = None) -> Bins:
-    """Bins for the columns in order. If the clock expires, only for the first ones."""
+def bin_columns(
+    columns: Sequence[Column], most_cuts: int, clock: Clock | None = None, priced: bool = True
+) -> Bins:
+    """Bins for the columns in order. If the clock expires, only for the first ones.
+
+    A search that ignores bits can do without `priced` cuts, which take longer than the binning.
+    Nothing then stops a set of rare categories from fitting any labels, so those share a bin.
+    """
     codes = np.empty((len(columns), len(columns[0].values)), dtype=np.uint16)
     binnings: list[Binning] = []
     for column, line in zip(columns, codes, strict=True):
@@ -65,36 +77,47 @@ def bin_columns(columns: Sequence[Column], most_cuts: int, clock: Clock | None =
                 break
             clock.report("Sorting columns", len(binnings) / len(columns))
         if column.kind == "text":
-            binnings.append(bin_categories(column, line))
+            pools = not priced and len(column.categories) > _FEW_CATEGORIES
+            binnings.append(_bin_categories(column, _FEWEST_ROWS_OF_MANY if pools else 1, line))
         else:
-            binnings.append(bin_values(column, min(most_cuts, MOST_CUTS), line))
-    return Bins(tuple(binnings), codes[: len(binnings)])
+            values, ordered = _sorted(column)
+            steps = ordered.steps(most_cuts)
+            cuts = ordered.priced(steps) if priced else ordered.unpriced(steps)
+            binnings.append(_bin_values(values, ordered, cuts, line))
+    return Bins(tuple(binnings), codes[: len(binnings)], priced)
 
 
-def bin_values(column: Column, most_cuts: int, out: Codes) -> Binning:
-    """Fills `out`."""
-    values, ladder = _ladder_of(column)
-    return _bin_on_steps(values, ladder, ladder.steps(most_cuts), out)
+def with_prices(column: Column, binning: Binning) -> Binning:
+    """The same bins, with each cut moved to the cheapest threshold that gives them."""
+    if binning.cuts is None or binning.cuts.bits.any():
+        return binning
+    ordered = SortedColumn(column)
+    return _binning(ordered, ordered.priced(ordered.below.searchsorted(binning.cuts.below)))
 
 
-def refine(
-    column: Column, cuts: Cuts, around: Collection[int], most_cuts: int, out: Codes
-) -> Binning:
-    """Fills `out` anew, adding up to `most_cuts` in the two bins beside each cut in `around`."""
-    values, ladder = _ladder_of(column)
-    ends = np.concatenate([[-np.inf], cuts.limits, [np.inf]])
-    most_cuts = min(most_cuts, (MOST_CUTS - len(cuts)) // len(around))
-    added = [ladder.steps(most_cuts, ends[cut], ends[cut + 2]) for cut in around if most_cuts]
-    steps = np.unique(np.concatenate([ladder.below.searchsorted(cuts.below), *added]))
-    return _bin_on_steps(values, ladder, steps, out)
+def refine(column: Column, binning: Binning, used: Indices, out: Codes) -> tuple[Binning, Indices]:
+    """Fills `out` anew, with more cuts on both sides of those that end the bins in use.
+
+    Also returns the bins that those cuts now end.
+    """
+    values, ordered = _sorted(column)
+    old, around = binning.cuts, np.unique(used)
+    assert old is not None
+    ends = np.concatenate([[-np.inf], old.limits, [np.inf]])
+    each = np.clip(_NEW_CUTS_A_COLUMN // len(around), 4, _NEW_CUTS_A_SPLIT)
+    each = min(int(each), (MOST_CUTS - len(old)) // len(around))
+    added = [ordered.steps(each, ends[at - 1], ends[at + 1]) for at in around if each]
+    cuts = ordered.priced(
+        np.unique(np.concatenate([ordered.below.searchsorted(old.below), *added]))
+    )
+    return _bin_values(values, ordered, cuts, out), 1 + cuts.below.searchsorted(old.below[used - 1])
 
 
-def bin_categories(column: Column, out: Codes) -> Binning:
-    """Fills `out`. Of very many categories, the rarest share the last bin."""
+def _bin_categories(column: Column, fewest_rows: int, out: Codes) -> Binning:
     counts = np.bincount(column.values + 1, minlength=len(column.categories) + 1)
     gaps, counts = int(counts[0]), counts[1:]
     kept = np.sort(np.argsort(-counts, kind="stable")[:MOST_CATEGORIES])
-    kept = kept[counts[kept] > 0]
+    kept = kept[counts[kept] >= fewest_rows]
     # The spare last entry is where a gap's code, as an index, lands.
     bin_of_code = np.full(len(counts) + 1, len(kept) + 1, dtype=np.uint16)
     bin_of_code[kept] = np.arange(1, len(kept) + 1)
@@ -104,29 +127,31 @@ def bin_categories(column: Column, out: Codes) -> Binning:
     return Binning(column.name, bits, categories=tuple(column.categories[code] for code in kept))
 
 
-def _ladder_of(column: Column) -> tuple[Floats, SortedColumn]:
+def _sorted(column: Column) -> tuple[Floats, SortedColumn]:
     # One pass over a strided view, instead of one to sort it and one to bin it.
     values = np.array(column.values)
     return values, SortedColumn(Column(column.name, column.kind, values))
 
 
-def _bin_on_steps(values: Floats, ladder: SortedColumn, steps: Indices, out: Codes) -> Binning:
-    cuts = ladder.priced(steps)
+def _bin_values(values: Floats, ordered: SortedColumn, cuts: Cuts, out: Codes) -> Binning:
     limits = np.full(1 << len(cuts).bit_length(), np.inf)
     limits[: len(cuts)] = cuts.limits
-    _find_bins(values, limits, out)
-    bits = [gap_bits(ladder.rows - len(ladder.values), ladder.rows)], cuts.bits, [np.inf]
-    return Binning(ladder.name, np.concatenate(bits), cuts, coarse=len(steps) < len(ladder.below))
+    _find_bins(values, limits, np.empty(_BLOCK, dtype=np.uint64), out)
+    return _binning(ordered, cuts)
 
 
-@kernel
-def _find_bins(values: Floats, limits: Floats, out: Codes) -> None:
+def _binning(ordered: SortedColumn, cuts: Cuts) -> Binning:
+    bits = [gap_bits(ordered.rows - len(ordered.values), ordered.rows)], cuts.bits, [np.inf]
+    return Binning(ordered.name, np.concatenate(bits), cuts, coarse=len(cuts) < len(ordered.below))
+
+
+@inline_kernel
+def _find_bins(values: Floats, limits: Floats, stretch: NDArray[np.uint64], out: Codes) -> None:
     """Bisection without branches, a block at a time so that the rows' loads overlap.
 
-    The length of `limits` is a power of two, and the last is infinite.
+    The length of `limits` is a power of two, and the last is infinite. `stretch` holds, for each
+    row of the block, which of the stretches of 2 × `step` limits it is in.
     """
-    # For each row, which of the stretches of 2 × `step` limits it is in.
-    stretch = np.empty(_BLOCK, dtype=np.uint64)
     for start in range(0, len(values), _BLOCK):
         block, bins = values[start : start + _BLOCK], out[start : start + _BLOCK]
         for row in range(len(block)):

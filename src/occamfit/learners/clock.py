@@ -35,6 +35,10 @@ class Clock:
             return self
         return replace(self, deadline=min(self.deadline, time.monotonic() + seconds))
 
+    def share(self, share: float) -> "Clock":
+        """A clock that expires once this share of the time that is left has passed."""
+        return self.limited(self.seconds_left() * share)
+
     def __reduce__(self) -> tuple[Callable[..., "Clock"], tuple[float]]:
         # A worker on another machine shares neither the event, the bar nor the monotonic time.
         return _started_with, (self.seconds_left(),)

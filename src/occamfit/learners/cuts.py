@@ -4,7 +4,6 @@ Bits here are all of a condition's bits but the log2(d) for its column, with gap
 """
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +12,6 @@ from occamfit.arrays import Floats, Indices
 from occamfit.core import codes
 from occamfit.core.conditions import AtMost, Until
 from occamfit.tables.table import Column
-from occamfit.tables.text import looks_typed
 
 GAPS_YES_BITS = math.log2(codes.GAPS_SAY_NO / codes.GAPS_SAY_YES)
 """What a threshold or a set costs on top when gaps answer "yes"."""
@@ -81,6 +79,11 @@ class SortedColumn:
             return np.arange(first, stop)
         return self._thinned(first, stop, most)
 
+    def unpriced(self, steps: Indices) -> Cuts:
+        """Cuts that part the rows as the priced ones do, but are not yet conditions."""
+        below = self.below[steps]
+        return Cuts(self.name, self.values[below - 1], np.zeros(len(steps)), below)
+
     def priced(self, steps: Indices) -> Cuts:
         """The cheapest threshold on each of these rising steps."""
         below = self.below[steps]
@@ -122,12 +125,6 @@ class SortedColumn:
 def gap_bits(gaps: int, rows: int) -> float:
     """The test "is missing", on a column with so many gaps."""
     return math.log2(rows / (codes.POINTED * gaps)) if gaps else math.inf
-
-
-def set_bits(keys: Sequence[str], counts: Sequence[int], rows: int) -> float:
-    """A set of categories, given how many rows hold each. It has one pointer a category."""
-    pointers = sum(math.log2(rows / count) for count in counts)
-    return set_size_bits(len(keys), any(map(looks_typed, keys))) + pointers
 
 
 def set_size_bits(size: int, any_looks_typed: bool) -> float:

@@ -1,4 +1,4 @@
-"""The one decorator behind every compiled kernel, and the cache that keeps them between runs.
+"""The decorators behind every compiled kernel, and the cache that keeps them between runs.
 
 Numba's `cache=True` fails on a damaged file or a full disk, and misses a change to a kernel that
 another file's kernel calls. This cache rests on private parts of Numba, so its version is pinned.
@@ -25,7 +25,22 @@ _Result = TypeVar("_Result")
 
 def kernel(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
     """Compile on first use, without the GIL, and keep the result for later runs."""
-    compiled = numba.njit(function, nogil=True)
+    return _compiled(function)
+
+
+def inline_kernel(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """For kernels that call each other on a few rows at a time, with many arrays as arguments.
+
+    Counting references to those would take longer than the work, so these kernels do not, and
+    may neither allocate nor return an array.
+    """
+    return _compiled(function, _nrt=False, error_model="numpy", forceinline=True)
+
+
+def _compiled(
+    function: Callable[_Arguments, _Result], **options: Any
+) -> Callable[_Arguments, _Result]:
+    compiled = numba.njit(function, nogil=True, **options)
     compiled._cache = _KernelCache(function)
     return cast("Callable[_Arguments, _Result]", compiled)
 

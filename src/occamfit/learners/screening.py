@@ -20,7 +20,7 @@ def screened(task: Task) -> Task:
 
     The classes come in the order of their keys, which settles the forms' ties.
     """
-    hurried = replace(task, clock=task.clock.limited(task.clock.seconds_left() / 2))
+    hurried = replace(task, clock=task.clock.share(1 / 2))
     best = ranked_columns(hurried, task.order[:_ROWS_TO_RANK])[:MOST_COLUMNS]
     rows, labels = task.order[:MOST_ROWS], task.table.labels
     header = replace(task.header, classes=tuple(sorted(labels.classes, key=task.header.key)))

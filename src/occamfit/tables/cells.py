@@ -1,7 +1,7 @@
 """Every way to read one cell as a number or a date.
 
 A parser returns the cell's value under each convention that can read it, and nothing if none can.
-It sees one cell only; `conventions` chooses where the values differ.
+It sees one cell only; `values` chooses where the values differ.
 """
 
 import math

@@ -58,7 +58,7 @@ def successive_halving(
         share, count = 1 / (len(sizes) * size), max(_FEWEST_SLICES, round(slices / size))
         schedule = hottest * np.geomspace(_REHEATED if stage else 1.0, _COLDEST, count)
         for chain in chains[:size]:
-            clock = task.clock.limited(task.clock.seconds_left() * share / (1 - done))
+            clock = task.clock.share(share / (1 - done))
             clock.report(f"Searching {name}", done)
             _cool(chain, anneal, schedule.tolist(), math.ceil(steps * (share / count)), clock)
             done += share

@@ -43,6 +43,7 @@ class SRMClassifier(CertifiedClassifier):
     Examples
     --------
     >>> from sklearn.datasets import load_breast_cancer
+    >>> from occamfit import SRMClassifier
     >>> X, y = load_breast_cancer(return_X_y=True)
     >>> SRMClassifier().fit(X, y).certificate_.error_bound < 0.2
     True
@@ -94,5 +95,4 @@ def _suits(learner: CertifiedClassifier, task: Task) -> bool:
 
 
 def _learn_family(learner: CertifiedClassifier, task: Task, share: float) -> Learned:
-    clock = task.clock.limited(task.clock.seconds_left() * share)
-    return learner._learn(replace(task, clock=clock))
+    return learner._learn(replace(task, clock=task.clock.share(share)))

@@ -13,12 +13,16 @@ from occamfit.core.issuing import Candidate
 from occamfit.core.parameters import check_choice, check_number
 from occamfit.core.record import Record, Search
 from occamfit.learners.base import CertifiedClassifier, documented
-from occamfit.learners.forest.planting import MOST_CUTS, Catalogue, plant, vote_weights
-from occamfit.learners.id3.entries import GAINS
-from occamfit.learners.id3.growing import NO_BALLOT
-from occamfit.learners.id3.levels import Levels
+from occamfit.learners.binning import bin_columns
+from occamfit.learners.forest.bagging import grow_trees, vote_weights
 from occamfit.learners.task import Learned, Task
+from occamfit.learners.tree.greedy.dataset import Dataset
+from occamfit.learners.tree.greedy.nodes import COLUMN, LABEL, LEAF, Nodes
+from occamfit.learners.tree.greedy.splitter import GAINS, Growth
+from occamfit.tables.text import plural
 
+# The 255 bins that histogram learners usually take.
+_MOST_CUTS = 254
 _OUT_OF_BAG = "out_of_bag_error"
 
 
@@ -46,6 +50,7 @@ class ForestClassifier(CertifiedClassifier):
     Examples
     --------
     >>> from sklearn.datasets import load_breast_cancer
+    >>> from occamfit import ForestClassifier
     >>> X, y = load_breast_cancer(return_X_y=True)
     >>> ForestClassifier().fit(X, y).certificate_.error_bound < 0.2
     True
@@ -70,32 +75,42 @@ class ForestClassifier(CertifiedClassifier):
         check_choice("gain", self.gain, GAINS)
 
     def _learn(self, task: Task) -> Learned:
-        levels = Levels(task, MOST_CUTS, task.clock.limited(task.clock.seconds_left() / 2))
-        catalogue, trees, whole = Catalogue(levels), [], True
-        votes = np.zeros((task.table.rows, len(task.header.classes)), dtype=np.int32)
-        for planted in plant(task, levels.grid, self.gain, int(self.n_estimators)):
-            trees.append(catalogue.entries(planted.tree))
-            whole &= planted.tree.whole
-            left_out = np.flatnonzero(planted.ballots != NO_BALLOT)
-            votes[left_out, planted.ballots[left_out]] += 1
-        model = Vote(
-            task.header,
-            task.header.classes,
-            vote_weights(task),
-            tuple(catalogue.conditions),
-            np.concatenate(trees),
-            tuple(map(len, trees)),
-        )
-        wrong = (plurality(votes, model.weights) != levels.grid.labels)[votes.any(axis=1)]
+        columns, clock = task.table.columns, task.clock.share(1 / 2)
+        dataset = Dataset(task, bin_columns(columns, _MOST_CUTS, clock, priced=False))
+        drawn = math.isqrt(len(dataset.binnings))
+        growth = Growth(GAINS.index(self.gain), max_features=drawn, class_orders=2)
+        trees, votes = [], np.zeros((dataset.rows, dataset.classes), dtype=np.int32)
+        for tree in grow_trees(task, dataset, growth, int(self.n_estimators)):
+            trees.append(tree.nodes)
+            votes[tree.out_of_bag, tree.answers] += 1
+        model = _vote(task, dataset, trees)
+        wrong = (plurality(votes, model.weights) != dataset.data.labels)[votes.any(axis=1)]
         estimates = {_OUT_OF_BAG: float(wrong.mean())} if len(wrong) else {}
-        whole &= len(trees) == self.n_estimators and len(levels.columns) == len(task.table.columns)
-        stopped = (
-            f"The forest was stopped early, with {len(trees):,} of {self.n_estimators:,} trees."
-        )
         search = Search(False, "the one forest that was drawn at random", estimates=estimates)
+        whole = len(trees) == self.n_estimators and len(dataset.binnings) == len(columns)
+        wanted = plural(self.n_estimators, "tree")
+        stopped = f"The forest was stopped early, with {len(trees):,} of {wanted}."
         return Learned((Candidate(model),), search, () if whole else (stopped,))
 
     def _adopt(self, record: Record) -> Self:
         estimates = record.search.estimates if record.search else {}
         self.oob_error_ = estimates.get(_OUT_OF_BAG, math.nan)
         return super()._adopt(record)
+
+
+def _vote(task: Task, dataset: Dataset, trees: list[Nodes]) -> Vote:
+    """Each distinct condition is listed once, in the order in which the trees bring them."""
+    numbers: dict[bytes, int] = {}
+    entries = []
+    for nodes in trees:
+        dataset.price_cuts(task, nodes)
+        is_split = nodes[:, COLUMN] != LEAF
+        tests = np.ascontiguousarray(nodes[is_split, COLUMN:])
+        keys = tests.view(f"V{tests.itemsize * tests.shape[1]}").ravel().tolist()
+        entries.append((-1 - nodes[:, LABEL]).astype(np.int32))
+        entries[-1][is_split] = [numbers.setdefault(key, len(numbers)) for key in keys]
+    conditions = tuple(dataset.condition(np.frombuffer(key, np.int64)) for key in numbers)
+    header, sizes = task.header, tuple(map(len, trees))
+    return Vote(
+        header, header.classes, vote_weights(task), conditions, np.concatenate(entries), sizes
+    )

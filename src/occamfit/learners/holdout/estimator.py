@@ -42,6 +42,7 @@ class HoldoutClassifier(MetaEstimatorMixin, CertifiedClassifier):  # type: ignor
     --------
     >>> from sklearn.datasets import load_breast_cancer
     >>> from sklearn.naive_bayes import GaussianNB
+    >>> from occamfit import HoldoutClassifier
     >>> X, y = load_breast_cancer(return_X_y=True)
     >>> HoldoutClassifier(GaussianNB()).fit(X, y).certificate_.error_bound < 0.2
     True

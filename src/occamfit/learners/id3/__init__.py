@@ -1,1 +1,1 @@
-"""ID3, and the grower that the forest shares with it."""
+"""ID3: the greedy grower without prices, and its textbook prunings."""

@@ -1,8 +1,6 @@
 """The estimator for ID3."""
 
-import math
 from dataclasses import KW_ONLY, dataclass
-from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -12,15 +10,27 @@ from occamfit.core.issuing import Candidate
 from occamfit.core.parameters import check_choice, check_number
 from occamfit.core.record import FrontierPoint, Search
 from occamfit.learners.base import CertifiedClassifier, documented
-from occamfit.learners.id3.entries import GAINS
-from occamfit.learners.id3.growing import grow
-from occamfit.learners.id3.kernels import COLUMN, LEAF, Rule
-from occamfit.learners.id3.levels import Levels
-from occamfit.learners.id3.naming import Named
-from occamfit.learners.id3.pruning import Pruning, by_bound, by_reduced_error
+from occamfit.learners.binning import MOST_CUTS, Bins, bin_columns
+from occamfit.learners.cuts import GAPS_YES_BITS
+from occamfit.learners.id3.pruning import by_bound, by_reduced_error
 from occamfit.learners.task import Learned, Task
+from occamfit.learners.tree.costs import Costs, Limits
+from occamfit.learners.tree.greedy.dataset import Dataset
+from occamfit.learners.tree.greedy.grower import Grower, Region
+from occamfit.learners.tree.greedy.nodes import (
+    BIT,
+    BITS,
+    COLUMN,
+    HIGH,
+    LEAF,
+    SLACK,
+    Nodes,
+    is_threshold,
+)
+from occamfit.learners.tree.greedy.splitter import GAINS, Growth
 
-_STOPPED = "ID3 was stopped before it had grown the whole tree."
+# For the progress bar: about ten for each cell at each of twenty levels.
+_WORK_A_CELL = 200
 
 
 @documented
@@ -45,6 +55,7 @@ class ID3Classifier(CertifiedClassifier):
     Examples
     --------
     >>> from sklearn.datasets import load_breast_cancer
+    >>> from occamfit import ID3Classifier
     >>> X, y = load_breast_cancer(return_X_y=True)
     >>> ID3Classifier().fit(X, y).certificate_.error_bound < 0.2
     True
@@ -70,41 +81,56 @@ class ID3Classifier(CertifiedClassifier):
         check_choice("prune", self.prune, ("bound", "reduced_error", None))
 
     def _learn(self, task: Task) -> Learned:
-        rows, clock = task.table.rows, task.clock
-        # Each stage leaves time for those after it. A tree left whole takes long to certify.
-        share = 1 / 2 if self.prune else 1 / 4
-        levels = Levels(task, None, clock.limited(clock.seconds_left() / 2))
-        masses = np.array(task.class_weights)[levels.grid.labels]
-        growing = np.arange(rows) >= (rows // 3 if self.prune == "reduced_error" else 0)
-        depth = rows if self.max_depth is None else min(int(self.max_depth), rows)
-        grown = grow(
-            levels.grid,
-            Rule(GAINS.index(self.gain), depth, 0),
-            masses * growing,
-            clock.limited(clock.seconds_left() * share),
-            report=partial(clock.report, "Growing the tree"),
-        )
-        named = Named(task, levels, grown, clock.limited(clock.seconds_left() * share))
-        splits = grown.nodes[:, COLUMN] != LEAF
-        frontier: tuple[FrontierPoint, ...] = ()
+        rows, costs = task.table.rows, Costs(task.class_weights)
+        judging = task.order[: rows // 3] if self.prune == "reduced_error" else np.arange(0)
+        root = Region.of(np.delete(np.arange(rows), judging), Limits(self.max_depth))
+        grower, nodes = self._grow(task, root)
+        dataset, frontier = grower.dataset, list[FrontierPoint]()
+        dataset.price_cuts(task, nodes)
+        _move_to_cheapest_cuts(dataset, nodes)
         if self.prune == "reduced_error":
-            _, losses = grown.descend(levels.grid, np.flatnonzero(~growing), masses)
-            splits = by_reduced_error(grown.nodes, losses)
+            nodes = by_reduced_error(grower, nodes, judging.astype(np.uint32), costs)
         elif self.prune == "bound":
-            _, losses = grown.descend(levels.grid, np.arange(rows), masses)
-            prunings = by_bound(task, grown.nodes, losses, named.bits, named.pointers)
-            splits = min(prunings, key=lambda pruning: pruning.bound).splits
-            frontier = () if task.weighted else tuple(map(_frontier_point, prunings))
+            nodes, frontier = by_bound(task, dataset, nodes)
         over = (
             "the prunings of one greedy tree"
             if self.prune
             else "greedy trees, of which one was grown"
         )
-        whole = named.whole and levels.grid.regular == len(task.table.columns)
-        candidate = Candidate(named.tree(splits))
-        return Learned((candidate,), Search(False, over, frontier), () if whole else (_STOPPED,))
+        stopped = grower.stopped or len(dataset.binnings) < len(task.table.columns)
+        return Learned(
+            (Candidate(dataset.tree(nodes, task.class_weights)),),
+            Search(False, over, () if task.weighted else tuple(frontier)),
+            ("ID3 was stopped before it had grown the whole tree.",) * stopped,
+        )
+
+    def _grow(self, task: Task, root: Region) -> tuple[Grower, Nodes]:
+        # Each stage leaves time for those after it. A tree left whole takes long to certify.
+        columns, clock = task.table.columns, task.clock.share(1 / 2)
+        bins = bin_columns(columns, MOST_CUTS, clock, priced=False)
+        grower = Grower(Dataset(task, bins), task.clock.share(1 / 2 if self.prune else 1 / 4))
+        grower.expected_work = _WORK_A_CELL * task.table.rows * len(columns)
+        prices = grower.dataset.prices(Costs(task.class_weights))
+        growth = Growth(GAINS.index(self.gain), class_orders=2)
+        nodes = grower.grow(grower.leaf, root, prices, growth)
+        pairs = zip(columns, bins.columns, strict=False)
+        pooled = [column for column, its in pairs if len(its.categories) < len(column.categories)]
+        counts = nodes[nodes[:, COLUMN] == LEAF, -len(prices.weights) :]
+        if grower.stopped or not pooled or np.count_nonzero(counts) == len(counts):
+            return grower, nodes
+        # Rare categories are told apart only where nothing else can split a leaf.
+        apart = bin_columns(pooled, 0)
+        both = Bins(bins.columns + apart.columns, np.vstack([bins.codes, apart.codes]), False)
+        grower = Grower(Dataset(task, both), grower.clock)
+        longer_mask = [-len(prices.weights)] * (grower.leaf.size - nodes.shape[1])
+        return grower, grower.grow(np.insert(nodes, longer_mask, 0, axis=1), root, prices, growth)
 
 
-def _frontier_point(pruning: Pruning) -> FrontierPoint:
-    leaves = int(pruning.splits.sum()) + 1
-    return FrontierPoint(leaves, round(pruning.errors), pruning.nats / math.log(2), pruning.bound)
+def _move_to_cheapest_cuts(dataset: Dataset, nodes: Nodes) -> None:
+    thresholds = np.flatnonzero(is_threshold(nodes))
+    for at, (slack, column, low, high) in zip(
+        thresholds, nodes[thresholds, SLACK : HIGH + 1].tolist(), strict=True
+    ):
+        bits = dataset.binnings[column].bits[high : high + slack + 1]
+        nodes[at, HIGH] += (cheapest := bits.argmin())
+        nodes[at, BITS] = round((bits[cheapest] + GAPS_YES_BITS * (low == 0)) * BIT)

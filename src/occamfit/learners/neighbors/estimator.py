@@ -50,6 +50,7 @@ class NeighborsClassifier(CertifiedClassifier):
     Examples
     --------
     >>> from sklearn.datasets import load_breast_cancer
+    >>> from occamfit import NeighborsClassifier
     >>> X, y = load_breast_cancer(return_X_y=True)
     >>> NeighborsClassifier().fit(X, y).certificate_.error_bound < 0.2
     True
@@ -97,7 +98,7 @@ class NeighborsClassifier(CertifiedClassifier):
                 "from after some are held out."
             )
         task, clock = task.take(task.order), task.clock
-        hurried = replace(task, clock=clock.limited(clock.seconds_left() / 2))
+        hurried = replace(task, clock=clock.share(1 / 2))
         best, stopped = tune(hurried, self.metric, count)
         model = Neighbors(
             task.header,

@@ -1,6 +1,6 @@
 """The one problem behind every objective: minimise weighted errors plus the price of the tree."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -12,6 +12,10 @@ class Costs:
     per_leaf: float = 0.0
     per_bit: float = 0.0
     per_pointer: float = 0.0
+
+    def scaled(self, scale: float) -> "Costs":
+        """With the message dearer or cheaper."""
+        return replace(self, per_bit=self.per_bit * scale, per_pointer=self.per_pointer * scale)
 
 
 @dataclass(frozen=True)

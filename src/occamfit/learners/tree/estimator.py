@@ -12,7 +12,7 @@ from occamfit.learners.base import CertifiedClassifier, documented
 from occamfit.learners.task import Learned, Task
 from occamfit.learners.tree import objectives
 from occamfit.learners.tree.costs import Limits
-from occamfit.learners.tree.levels import Levels, check_levels, level_notices
+from occamfit.learners.tree.tuning.recall_levels import RecallLevels, check_levels, level_notices
 from occamfit.tables.table import InputError
 
 
@@ -45,6 +45,7 @@ class OccamTreeClassifier(CertifiedClassifier):
     Examples
     --------
     >>> from sklearn.datasets import load_breast_cancer
+    >>> from occamfit import OccamTreeClassifier
     >>> X, y = load_breast_cancer(return_X_y=True)
     >>> OccamTreeClassifier().fit(X, y).certificate_.error_bound < 0.2
     True
@@ -95,10 +96,9 @@ class OccamTreeClassifier(CertifiedClassifier):
             return objectives.best_recall(*job, self.min_recall)
         if self.objective == "training_error":
             return objectives.fewest_errors(*job, float(self.leaf_penalty))
-        if self.objective == "accuracy":
+        # On held-out rows bits are free, so the most accurate tree has the smallest bound.
+        if self.objective == "accuracy" or task.held_out_rows:
             return objectives.best_accuracy(*job)
-        if task.held_out_rows:
-            return objectives.smallest_held_out_bound(*job)
         if task.weighted:
             return objectives.smallest_weighted_bound(*job)
         return objectives.smallest_bound(*job)
@@ -106,7 +106,7 @@ class OccamTreeClassifier(CertifiedClassifier):
     def _preference(self, task: Task, appraisal: Appraisal) -> Any:
         if not self.min_recall:
             return super()._preference(task, appraisal)
-        return float(Levels.of(self.min_recall, task).score(1 - task.recalls(appraisal)))
+        return float(RecallLevels.of(self.min_recall, task).score(1 - task.recalls(appraisal)))
 
     def _review(self, certificate: Certificate) -> tuple[str, ...]:
         return tuple(level_notices(self.min_recall or {}, certificate))

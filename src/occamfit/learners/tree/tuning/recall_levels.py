@@ -15,7 +15,7 @@ from occamfit.core.certificate import Certificate
 from occamfit.core.parameters import check_number
 from occamfit.core.rounding import percent_down, percent_exact
 from occamfit.learners.task import Task
-from occamfit.learners.tree.goals import HELD_OUT_CANDIDATES
+from occamfit.learners.tree.local.goals import HELD_OUT_CANDIDATES
 from occamfit.tables.table import InputError
 
 # A tree of one split, with ln Z but without its column.
@@ -33,7 +33,7 @@ def check_levels(min_recall: Any) -> None:
 
 
 @dataclass(frozen=True, eq=False)
-class Levels:
+class RecallLevels:
     allowed: Floats
     """For each class, the most that its bound on misses may be."""
     importance: Floats
@@ -44,7 +44,7 @@ class Levels:
         allowed = np.ones(len(task.header.classes))
         for label, level in min_recall.items():
             allowed[task.header.class_index(label)] = 1 - level
-        importance = np.bincount(task.table.labels.codes) * task.class_weights
+        importance = task.class_costs
         if (allowed == 1).any():
             importance[allowed < 1] = 0
         return cls(allowed, importance / importance.sum())

@@ -1,0 +1,101 @@
+"""Growing a forest's trees on bootstrap samples, in batches that any joblib backend can take."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from joblib import Parallel, delayed
+
+from occamfit.arrays import Floats, Indices
+from occamfit.core.hashing import GOLDEN, mix
+from occamfit.learners.clock import Clock
+from occamfit.learners.task import Task
+from occamfit.learners.tree.costs import Costs
+from occamfit.learners.tree.greedy.dataset import Dataset
+from occamfit.learners.tree.greedy.grower import Grower, Region
+from occamfit.learners.tree.greedy.nodes import HIGH, SIZE, SLACK, Nodes, RowList, is_threshold
+from occamfit.learners.tree.greedy.splitter import Growth
+
+# Enough batches to keep the workers evenly busy, each large enough to be worth sending.
+_BATCHES_A_WORKER, _FEWEST_ROWS_A_BATCH = 8, 20_000
+# What certifying a held-out row takes, in one thread, beside growing on a fitting row.
+_CERTIFYING_TO_GROWING = 0.6
+
+
+class BaggedTree(NamedTuple):
+    nodes: Nodes
+    """Level by level, as a `Vote` lists them."""
+    out_of_bag: RowList
+    answers: RowList
+    """For the rows out of the bag."""
+
+
+def vote_weights(task: Task) -> tuple[float, ...]:
+    """A class weight is the product of two equal factors: one on its rows, one on its votes.
+
+    Pure leaves ignore weights, so rows are thinned instead. Thinning alone would leave a tree few
+    rows beside a very rare class, and weighted votes alone would hang on single trees.
+    """
+    return tuple(map(math.sqrt, task.class_weights))
+
+
+def grow_trees(task: Task, dataset: Dataset, growth: Growth, trees: int) -> Iterator[BaggedTree]:
+    """The trees in order. If the clock expires, those that were finished, and at least one."""
+    size = max(trees // (_BATCHES_A_WORKER * task.n_jobs), _FEWEST_ROWS_A_BATCH // dataset.rows, 1)
+    batches = [range(first, min(first + size, trees)) for first in range(0, trees, size)]
+    certifying = _CERTIFYING_TO_GROWING * task.n_jobs * task.held_out_rows / dataset.rows
+    clock = task.clock.share(1 / (1 + certifying))
+    weights = np.array(vote_weights(task))
+    bagging = _Bagging(dataset, growth, task.order, weights / weights.max(), task.seed, clock)
+    workers = Parallel(min(task.n_jobs, len(batches)), prefer="threads", return_as="generator")
+    for done, batch in enumerate(workers(map(delayed(bagging.grow), batches)), start=1):
+        task.clock.report("Growing trees", done / len(batches))
+        yield from batch
+
+
+@dataclass(frozen=True, eq=False)
+class _Bagging:
+    dataset: Dataset
+    growth: Growth
+    order: Indices
+    kept: Floats
+    """For each class, the chance that a draw of one of its rows is kept."""
+    seed: int
+    clock: Clock
+
+    def grow(self, numbers: range) -> list[BaggedTree]:
+        grower, trees = Grower(self.dataset, self.clock, prunes=False), []
+        prices = self.dataset.prices(Costs((1.0,) * self.dataset.classes))
+        for number in numbers:
+            if number and self.clock.expired():
+                break
+            draws, grower.space.random[0] = self._draw(number)
+            bag = np.repeat(np.arange(len(draws), dtype=np.uint32), draws)
+            nodes = grower.grow(grower.leaf, Region(bag), prices, self.growth)
+            if number and grower.stopped:
+                break
+            # The middle of a gap between two rows is the best guess at where their classes meet.
+            nodes[:, HIGH] += nodes[:, SLACK] // 2 * is_threshold(nodes)
+            left_out = np.flatnonzero(draws == 0).astype(np.uint32)
+            answers = grower.predict(nodes, left_out)
+            trees.append(BaggedTree(nodes[_level_order(nodes)], left_out, answers))
+        return trees
+
+    def _draw(self, number: int) -> tuple[Indices, int]:
+        """How often a tree draws each row, and its seed. These depend on no other tree."""
+        rows = len(self.order)
+        start = mix(np.array([self.seed << 32 | number], dtype=np.uint64))
+        words = mix(start + GOLDEN * np.arange(1, rows + 1, dtype=np.uint64))
+        drawn = self.order[words % np.uint64(rows)]
+        keep = mix(words) * 2.0**-64 <= self.kept[self.dataset.data.labels[drawn]]
+        keep[0] |= not keep.any()
+        return np.bincount(drawn[keep], minlength=rows), int(words[0])
+
+
+def _level_order(nodes: Nodes) -> Indices:
+    """A node's depth is the number of subtrees that have begun before it and not yet ended."""
+    positions = np.arange(len(nodes))
+    ended = np.bincount(positions + nodes[:, SIZE]).cumsum()[:-1]
+    return np.argsort(positions - ended, kind="stable")

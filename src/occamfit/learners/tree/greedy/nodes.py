@@ -1,0 +1,102 @@
+"""A tree under search: one line of integers a node, depth first, so that a subtree is a slice.
+
+A split's "yes" child is the next line, and its "no" child follows the "yes" child's subtree.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from occamfit.arrays import Integers, Mask
+from occamfit.learners.binning import Codes
+from occamfit.learners.jit import inline_kernel
+
+Nodes = Integers
+RowList = NDArray[np.uint32]
+
+SIZE, LABEL, POINTERS, BITS, SLACK, COLUMN, LOW, HIGH, MASK = range(9)
+"""A line's fields. The mask takes several words, and the line ends with each class's rows.
+
+A split says "yes" to the bins from LOW to HIGH or, if HIGH is SET, to those in its mask. SLACK
+counts the cuts above HIGH that part the node's rows in the same way.
+"""
+
+LEAF = SET = -1
+"""As a COLUMN, and as a HIGH."""
+BIT = 1 << 24
+"""BITS holds the bits of the split's constant, times this."""
+
+
+def children(nodes: Nodes) -> tuple[Nodes, Nodes]:
+    second = 1 + nodes[1, SIZE]
+    return nodes[1:second], nodes[second:]
+
+
+def join(split: Integers, yes: Nodes, no: Nodes) -> Nodes:
+    nodes = np.concatenate((split[None], yes, no))
+    nodes[0, SIZE] = len(nodes)
+    return nodes
+
+
+def count_leaves(nodes: Nodes) -> int:
+    return (len(nodes) + 1) // 2
+
+
+def is_threshold(nodes: Nodes) -> Mask:
+    return np.asarray((nodes[:, COLUMN] != LEAF) & (nodes[:, HIGH] > 0))
+
+
+@inline_kernel
+def no_child(nodes: Nodes, at: int) -> int:
+    return int(at + 1 + nodes[at + 1, SIZE])
+
+
+@inline_kernel
+def set_sizes(nodes: Nodes) -> None:
+    for at in range(len(nodes) - 1, -1, -1):
+        nodes[at, SIZE] = 1
+        if nodes[at, COLUMN] != LEAF:
+            nodes[at, SIZE] += nodes[at + 1, SIZE] + nodes[no_child(nodes, at), SIZE]
+
+
+@inline_kernel
+def says_yes(code: int, low: int, high: int, mask: Integers) -> bool:
+    if high == SET:
+        return bool(mask[code >> 6] >> (code & 63) & 1)
+    return (low <= code) & (code <= high)
+
+
+@inline_kernel
+def partition(codes: Codes, split: Integers, rows: RowList, spare: RowList) -> int:
+    """Moves the rows that say "yes" to the front, and counts them. Both sides keep their order."""
+    line, low, high, mask = codes[split[COLUMN]], split[LOW], split[HIGH], split[MASK:]
+    front = back = np.uint64(0)
+    for row in rows:
+        yes = np.uint64(says_yes(line[row], low, high, mask))
+        rows[front] = spare[back] = row
+        front += yes
+        back += np.uint64(1) - yes
+    behind = rows[front:]
+    for at in range(len(behind)):
+        behind[at] = spare[at]
+    return len(rows) - len(behind)
+
+
+@inline_kernel
+def classify(codes: Codes, nodes: Nodes, rows: RowList, scratch: RowList, answers: RowList) -> int:
+    """Sets `answers[row]` to each row's label. `scratch` has three lines. Returns the work done."""
+    mine, spare, stops = scratch[0], scratch[1], scratch[2]
+    for at in range(len(rows)):
+        mine[at] = rows[at]
+    start, pending, work = 0, 0, 0
+    stops[0] = len(rows)
+    for at in range(nodes[0, SIZE]):
+        here = mine[start : stops[pending]]
+        work += 30 + 2 * len(here)
+        if nodes[at, COLUMN] == LEAF:
+            for row in here:
+                answers[row] = nodes[at, LABEL]
+            start, pending = stops[pending], pending - 1
+        else:
+            pending += 1
+            stops[pending] = start + partition(codes, nodes[at], here, spare)
+    return work

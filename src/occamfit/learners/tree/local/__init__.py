@@ -1,0 +1,1 @@
+"""Stage 2: local search, from the greedy tree to a better one."""
