@@ -60,6 +60,20 @@ def compare_bounds(folder: str, names: list[str]) -> None:
     print(f"\nGeometric mean of auto / reference: {geometric_mean(ratios):.3f} (target 0.90)\n")
 
 
+def compare_held_out(folder: str, names: list[str]) -> None:
+    """With the default seed, beside scikit-learn's tuned tree on held-out rows."""
+    print_heading("Table", "Auto, held out", "Form", "Ratio to CART", "Seconds")
+    ratios, references = [], reference(folder)
+    for name in names:
+        X, y, _, _ = load(folder, name)
+        start = time.perf_counter()
+        fitted = SRMClassifier(holdout=0.3).fit(X, y)
+        seconds, bound = time.perf_counter() - start, fitted.certificate_.error_bound
+        ratios.append(bound / references[name]["cart_holdout_bound"])
+        print_line(name, f"{bound:.4f}", fitted.model_.form, f"{ratios[-1]:.3f}", f"{seconds:.1f}")
+    print(f"\nGeometric mean of auto / CART: {geometric_mean(ratios):.3f} (target 0.85)\n")
+
+
 def compare_prediction(folder: str) -> None:
     X, y, X_test, y_test = (part.to_numpy() for part in load(folder, "magic"))
     print_heading("Predicting on magic", "Test error", "Milliseconds", "Times faster (target 20)")
@@ -76,5 +90,7 @@ def compare_prediction(folder: str) -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", Notice)
-    compare_bounds(sys.argv[1], sys.argv[2:] or list(reference(sys.argv[1])))
+    tables = sys.argv[2:] or list(reference(sys.argv[1]))
+    compare_bounds(sys.argv[1], tables)
+    compare_held_out(sys.argv[1], tables)
     compare_prediction(sys.argv[1])

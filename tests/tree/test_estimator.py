@@ -86,6 +86,14 @@ def test_noise_gets_hardly_a_split_and_no_advice_to_grow():
         assert not any("larger tree" in notice for notice in tree.notices_)
 
 
+def test_a_rare_outcome_that_no_tree_predicts_gets_no_advice_to_grow():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(5000, 2))
+    tree = OccamTreeClassifier().fit(X, random.random(5000) < np.where(X[:, 0] > 0.5, 0.12, 0.004))
+    assert tree.model_.n_leaves == 1
+    assert not any("larger tree" in notice for notice in tree.notices_)
+
+
 @pytest.mark.parametrize("search", ["auto", "greedy"])
 @pytest.mark.parametrize("values", [(2e-8, 6e-8), (20250311, 20250312), (0.3, 0.1 + 0.2)])
 def test_close_values_are_told_apart(values, search):
@@ -269,7 +277,7 @@ def test_an_interruption_at_any_point_leaves_a_useful_tree_that_verifies(setting
     assert not tree.search_.optimal
     assert occamfit.verify(tree, X, y)
     if patience:  # By then the columns are binned, so there is at least the greedy tree.
-        assert sum(tree.certificate_.recall_bounds.values()) > 1.3
+        assert tree.score(X, y) > max(np.bincount(y)) / len(y) + 0.1
 
 
 @pytest.mark.parametrize(

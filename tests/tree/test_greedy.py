@@ -58,7 +58,7 @@ def frozen(grower, nodes):
 def true_cost(task, tree, costs):
     """By the core's count, without the bits and pointers that every tree pays alike."""
     figures, bare = task.appraise(tree), task.appraise(Tree(task.header, (Leaf(0),)))
-    confusion = figures.counts.confusion[:-1]
+    confusion = figures.confusion[:-1]
     errors = (confusion.sum(axis=1) - confusion.diagonal()) @ costs.class_weights
     bits = figures.bits - bare.bits + bare.bit_costs["shape"] + bare.bit_costs["leaves"]
     prices = costs.per_bit * bits + costs.per_pointer * (figures.pointers - bare.pointers)
@@ -168,7 +168,7 @@ def test_the_search_reckons_as_the_core_does(classes):
     assert ErrorBound(task).score(figures) == pytest.approx(counted.error_bound)
     # The core may do better, by freeing pointers.
     recalls = 1 - RecallBounds(task, np.ones(classes)).slopes(figures).bound
-    gains = np.array(list(counted.recall_bounds.values())) - recalls
+    gains = task.recalls(counted) - recalls
     assert -1e-7 < gains.min() <= gains.max() < 0.05
 
 

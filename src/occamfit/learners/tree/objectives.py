@@ -11,7 +11,7 @@ from occamfit.learners.task import Learned, Task
 from occamfit.learners.tree.costs import Costs, Limits
 from occamfit.learners.tree.exact import Proof, minimise_bound, minimise_cost
 from occamfit.learners.tree.greedy.dataset import weighted
-from occamfit.learners.tree.local.goals import ErrorBound, RecallBounds
+from occamfit.learners.tree.local.goals import ErrorBound, Goal, RecallBounds
 from occamfit.learners.tree.local.search import LocalSearch, PricedTree
 from occamfit.learners.tree.tuning.cross_validation import gain_from_growing, most_accurate
 from occamfit.learners.tree.tuning.recall import RecallSearch
@@ -25,8 +25,9 @@ _LEAST_PROOF_WORK = 3e7
 
 def smallest_bound(task: Task, limits: Limits, search: str) -> Learned:
     local = LocalSearch(task, limits, search == "greedy")
-    found = local.tighten(ErrorBound(task))
-    gain = gain_from_growing(local, found) if search == "auto" else 0.0
+    goal = ErrorBound(task)
+    found = local.tighten(goal)
+    gain = gain_from_growing(local, _at_tangent(local, found, goal)) if search == "auto" else 0.0
     learned = _unproven(local, found)
     if _wants_proof(local, search):
         start, work = local.tree(found), _proof_work(local, search)
@@ -43,12 +44,13 @@ def smallest_bound(task: Task, limits: Limits, search: str) -> Learned:
 
 def smallest_weighted_bound(task: Task, limits: Limits, search: str) -> Learned:
     local = LocalSearch(task, limits, search == "greedy")
-    found = local.tighten(RecallBounds(task, task.class_costs))
+    goal = RecallBounds(task, task.class_costs)
+    found = local.tighten(goal)
     learned = _unproven(local, found)
     if search != "exact":
         return learned
     # This is proven only under the bound's tangent, which says nothing of trees far from it.
-    rival = Candidate(_cheapest(local, found).tree)
+    rival = Candidate(_cheapest(local, _at_tangent(local, found, goal)).tree)
     return replace(learned, candidates=(*learned.candidates, rival))
 
 
@@ -89,6 +91,11 @@ def best_recall(
     local = LocalSearch(task, limits, search == "greedy")
     candidates = _merged(RecallSearch(local, levels).candidates())
     return Learned(candidates, Search(False, _heuristic(local), _frontier(local.points())))
+
+
+def _at_tangent(local: LocalSearch, found: PricedTree, goal: Goal) -> PricedTree:
+    """Its own costs may be any that the search passed through, or put no price on bits."""
+    return found._replace(costs=goal.tangent(local.figures(found)))
 
 
 def _wants_proof(local: LocalSearch, search: str) -> bool:
