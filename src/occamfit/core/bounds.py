@@ -165,13 +165,15 @@ class Appraisal:
         nats = total_nats(terms, self.rows) + math.log(classes)
         price = Price(nats, len(pointers), len(at_cells))
         counts = np.array(at_cells, dtype=np.int64).reshape(-1, classes + 1)
-        return [self._recall(index, price, counts) for index in range(classes)]
+        totals = counts.sum(axis=1)
+        return [self._recall(at, price, totals, totals - counts[:, at]) for at in range(classes)]
 
-    def _recall(self, index: int, price: Price, at_cells: Integers) -> tuple[Statement, int]:
+    def _recall(
+        self, index: int, price: Price, totals: Integers, others: Integers
+    ) -> tuple[Statement, int]:
+        """Each pointer at a cell could pick `totals` rows, `others` of them in other classes."""
         rows, found = int(self.confusion[index].sum()), int(self.confusion[index, index])
         misses, free = self._bound(rows - found, rows, price), 0
-        totals = at_cells.sum(axis=1)
-        others = totals - at_cells[:, index]
         costs = np.sort(np.log(totals[others > 0] / others[others > 0]))
         # Freeing a pointer buys back one row, which is worth about this many nats.
         worth = math.log(found / rows / (1 - misses)) if misses < 1 else math.inf
