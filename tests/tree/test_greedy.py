@@ -180,6 +180,16 @@ def test_slopes_match_differences_of_the_bound(errors, rows, nats):
         assert rate == pytest.approx(there.bound - here.bound, rel=0.05)
 
 
+def test_copying_rows_into_a_block_changes_nothing(monkeypatch):
+    task, trees = mixed_task(3, rows=2000), []
+    for cells in 0, 600:
+        monkeypatch.setattr(grower_module, "_CELLS_IN_CACHE", cells)
+        grower, root, prices = set_up(task, Costs((1.0, 1.0), per_bit=0.1))
+        grown = grower.fit(grower.leaf, root, prices, Growth())
+        trees.append(frozen(grower, grower.refit(grown, root, prices, sweeps=2).nodes))
+    assert trees[0] == trees[1]
+
+
 def test_growing_the_top_first_gives_the_same_tree(monkeypatch):
     grower, root, prices = set_up(mixed_task(4, rows=500), Costs((1.0, 1.0)))
     depth_first = grower.fit(grower.leaf, root, prices, Growth())

@@ -52,7 +52,8 @@ class Descent(NamedTuple):
 
 @inline_kernel
 def descend(
-    data: Binned,
+    whole: Binned,
+    block: Binned,
     space: Workspace,
     scratch: RowList,
     job: Descent,
@@ -65,14 +66,18 @@ def descend(
     """Adds nodes to `new`, all but their sizes, until it or the stack is full or the work is done.
 
     Each pending line of `stack` is a node to come: the start and stop of its rows, its line in the
-    old tree, its depth, and the unprofitable splits just above it. Returns the nodes pending, the
-    nodes in `new`, and the work done.
+    old tree, its depth, the unprofitable splits just above it, and whether its rows are in `block`.
+    Returns the nodes pending, the nodes in `new`, and the work done.
     """
     old, prices, work = job.old, job.prices, 0
     while 0 < pending < len(stack) and count < len(new) and work < most_work:
         pending -= 1
-        start, stop, at, depth, strikes = stack[pending]
+        start, stop, at, depth, strikes, in_block = stack[pending]
         rows, node = job.rows[start:stop], new[count]
+        if not in_block and len(rows) <= len(block.labels) and depth + 1 < job.max_depth:
+            _copy_rows(whole, rows, block)
+            stack[pending, 5] = in_block = 1
+        data = block if in_block else whole
         yes = no = _NEW
         node[COLUMN] = LEAF
         errors = _count(data, space, rows, prices.weights, node)
@@ -98,11 +103,22 @@ def descend(
                 stack[pending, 2] = yes if middle == stop else no
                 pending += 1
                 continue
-            stack[pending] = middle, stop, no, depth + 1, strikes
-            stack[pending + 1] = start, middle, yes, depth + 1, strikes
+            stack[pending] = middle, stop, no, depth + 1, strikes, in_block
+            stack[pending + 1] = start, middle, yes, depth + 1, strikes, in_block
             pending += 2
         count += 1
     return pending, count, work
+
+
+@inline_kernel
+def _copy_rows(whole: Binned, rows: RowList, block: Binned) -> None:
+    """Also renumbers the rows as their copies. The whole subtree then works within the cache."""
+    for column in range(len(whole.codes)):
+        line, copy = whole.codes[column], block.codes[column]
+        for at in range(len(rows)):
+            copy[at] = line[rows[at]]
+    for at in range(len(rows)):
+        block.labels[at], rows[at] = whole.labels[rows[at]], at
 
 
 @inline_kernel
