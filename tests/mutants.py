@@ -36,6 +36,7 @@ class Mutant(NamedTuple):
 
 ALL_ROWS = "core/test_all_rows_bound.py::test_"
 CODE = "core/test_tree_code.py::test_"
+FAULTY = "core/test_faulty_learners.py::test_"
 FITTING = "core/test_fitting.py::test_"
 HELD_OUT = "core/test_held_out_bound.py::test_"
 RECERTIFYING = "core/test_recertifying.py::test_"
@@ -110,6 +111,11 @@ CODES = {
     "a set of columns is free": ("math.log(math.comb(considered, size))", "0", PROTOTYPES),
 }
 MODEL = {
+    "a subclass may raise its prior": (
+        '{"form", "prior"}',
+        '{"form"}',
+        FAULTY + "a_subclass_of_a_form_cannot_raise_its_prior",
+    ),
     "the form is free": ('choice("form", self.prior)', 'choice("form", 1)', TREES),
     "the forms' priors may pass 1": (
         " or cls.prior + sum(it.prior for it in FORMS.values()) > 1",
@@ -148,6 +154,11 @@ ISSUING = {
         "max(1.0, math.fsum(weights))",
         "1.0",
         FITTING + "weights_that_add_up_to_more_than_one_are_scaled_down",
+    ),
+    "a weight may be infinite": (
+        "0 < weight < math.inf",
+        "0 < weight",
+        FAULTY + "a_weight_that_is_no_share_is_refused",
     ),
     "the seed is free": (
         "(seed_term(route.seed),)",
@@ -245,22 +256,25 @@ FRESHNESS = {
 }
 WRAPPED = {
     "a frozen estimator is wrapped": (
-        "isinstance(step, FrozenEstimator)",
+        "isinstance(value, FrozenEstimator)",
         "False",
         WRAPPER + "a_model_that_is_already_fitted_needs_fresh_rows",
+    ),
+    "a search's grid may hide a frozen estimator": (
+        "isinstance(value, Mapping)",
+        "False",
+        FAULTY + "a_frozen_estimator_in_a_searchs_grid_is_refused",
+    ),
+    "the wrapped estimator is not cloned": (
+        "clone(estimator)",
+        "estimator",
+        WRAPPER + "what_the_estimator_learned_earlier_is_forgotten",
     ),
 }
 BASE = {
     "an estimator drops columns_considered": ("=self.columns_considered", "=None", CONSIDERED),
     "an estimator drops the groups": ("(self, X, y, groups,", "(self, X, y, None,", GROUPS),
     "an estimator drops the confidence": ("=self.confidence", "=0.95", CONFIDENCE),
-}
-HOLDOUT_CLASSIFIER = {
-    "the wrapped estimator is not cloned": (
-        "clone(self.estimator)",
-        "self.estimator",
-        WRAPPER + "what_the_estimator_learned_earlier_is_forgotten",
-    ),
 }
 CERTIFY = {"certify drops the groups": (", group=group)", ")", ASKED_AGAIN)}
 
@@ -280,7 +294,6 @@ MUTANTS = [
         "core/freshness.py": FRESHNESS,
         "core/foreign/wrapped.py": WRAPPED,
         "learners/base.py": BASE,
-        "learners/holdout/estimator.py": HOLDOUT_CLASSIFIER,
         "api/certifying.py": CERTIFY,
     }.items()
     for name, change in changes.items()

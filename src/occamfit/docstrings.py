@@ -10,7 +10,8 @@ _Named = TypeVar("_Named", bound=Callable[..., Any])
 
 def documenting(parameters: Mapping[str, str], **sections: str) -> Callable[[_Named], _Named]:
     """A decorator for numpydoc. `$shared` becomes an entry for each parameter in the signature
-    that the docstring leaves out, and any other `$name` becomes that one of `sections`."""
+    that the docstring leaves out. Any other `$name` becomes that one of `sections`, in which
+    `$own_name` stands for what is documented."""
 
     def fill(named: _Named) -> _Named:
         text = inspect.cleandoc(named.__doc__ or "")
@@ -19,7 +20,8 @@ def documenting(parameters: Mapping[str, str], **sections: str) -> Callable[[_Na
             for name in inspect.signature(named).parameters
             if name in parameters and f"\n{name} :" not in text
         )
-        named.__doc__ = Template(text).substitute(sections, shared="\n".join(entries))
+        text = Template(text).substitute(sections, shared="\n".join(entries))
+        named.__doc__ = text.replace("$own_name", named.__name__)
         return named
 
     return fill

@@ -59,6 +59,11 @@ notices_ : tuple of str
     What the fit had to say about the table and the model.
 classes_, n_features_in_, feature_names_in_ : ndarray, int, ndarray
     As in scikit-learn.""",
+    example=""">>> from sklearn.datasets import load_breast_cancer
+>>> from occamfit import $own_name
+>>> X, y = load_breast_cancer(return_X_y=True)
+>>> $own_name().fit(X, y).certificate_.error_bound < 0.2
+True""",
 )
 
 

@@ -42,11 +42,7 @@ class SRMClassifier(CertifiedClassifier):
 
     Examples
     --------
-    >>> from sklearn.datasets import load_breast_cancer
-    >>> from occamfit import SRMClassifier
-    >>> X, y = load_breast_cancer(return_X_y=True)
-    >>> SRMClassifier().fit(X, y).certificate_.error_bound < 0.2
-    True
+    $example
     """
 
     _name = "auto"

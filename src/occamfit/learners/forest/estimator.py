@@ -49,11 +49,7 @@ class ForestClassifier(CertifiedClassifier):
 
     Examples
     --------
-    >>> from sklearn.datasets import load_breast_cancer
-    >>> from occamfit import ForestClassifier
-    >>> X, y = load_breast_cancer(return_X_y=True)
-    >>> ForestClassifier().fit(X, y).certificate_.error_bound < 0.2
-    True
+    $example
     """
 
     _name = "forest"

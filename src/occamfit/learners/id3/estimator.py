@@ -54,11 +54,7 @@ class ID3Classifier(CertifiedClassifier):
 
     Examples
     --------
-    >>> from sklearn.datasets import load_breast_cancer
-    >>> from occamfit import ID3Classifier
-    >>> X, y = load_breast_cancer(return_X_y=True)
-    >>> ID3Classifier().fit(X, y).certificate_.error_bound < 0.2
-    True
+    $example
     """
 
     _name = "id3"

@@ -49,11 +49,7 @@ class NeighborsClassifier(CertifiedClassifier):
 
     Examples
     --------
-    >>> from sklearn.datasets import load_breast_cancer
-    >>> from occamfit import NeighborsClassifier
-    >>> X, y = load_breast_cancer(return_X_y=True)
-    >>> NeighborsClassifier().fit(X, y).certificate_.error_bound < 0.2
-    True
+    $example
     """
 
     _name = "knn"

@@ -22,11 +22,7 @@ class PrototypeClassifier(AnnealedClassifier):
 
     Examples
     --------
-    >>> from sklearn.datasets import load_breast_cancer
-    >>> from occamfit import PrototypeClassifier
-    >>> X, y = load_breast_cancer(return_X_y=True)
-    >>> PrototypeClassifier().fit(X, y).certificate_.error_bound < 0.2
-    True
+    $example
     """
 
     _name = "prototypes"

@@ -25,11 +25,7 @@ class ScorecardClassifier(AnnealedClassifier):
 
     Examples
     --------
-    >>> from sklearn.datasets import load_breast_cancer
-    >>> from occamfit import ScorecardClassifier
-    >>> X, y = load_breast_cancer(return_X_y=True)
-    >>> ScorecardClassifier().fit(X, y).certificate_.error_bound < 0.2
-    True
+    $example
     """
 
     _name = "scorecard"

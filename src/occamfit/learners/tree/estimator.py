@@ -44,11 +44,7 @@ class OccamTreeClassifier(CertifiedClassifier):
 
     Examples
     --------
-    >>> from sklearn.datasets import load_breast_cancer
-    >>> from occamfit import OccamTreeClassifier
-    >>> X, y = load_breast_cancer(return_X_y=True)
-    >>> OccamTreeClassifier().fit(X, y).certificate_.error_bound < 0.2
-    True
+    $example
     """
 
     _name = "tree"
