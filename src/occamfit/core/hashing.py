@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from occamfit.arrays import Floats
+from occamfit.arrays import Floats, read_only
 from occamfit.core.header import Header
 from occamfit.tables.table import Column, Table
 
@@ -71,8 +71,7 @@ def row_hashes(header: Header, table: Table) -> Hashes:
     recipe = tuple(header.by_name), header.reading.keep_case
     known = _HASHED.setdefault(table, {})
     if recipe not in known:
-        known[recipe] = _hash_rows(header, table)
-        known[recipe].flags.writeable = False
+        known[recipe] = read_only(_hash_rows(header, table))
     return known[recipe]
 
 

@@ -82,7 +82,6 @@ def _source(X: Any) -> Source:
             "data with reshape(-1, 1) for one column or reshape(1, -1) for one row."
         )
     columns = (array.astype(np.float64, copy=False) if array.dtype.kind == "f" else array).T
-    columns.flags.writeable = False
     source = _InMemory(columns, range(len(columns)), len(array))
     # One pass in memory order, many times quicker than a strided pass for each column.
     source.finite = array.dtype.kind == "f" and not np.isinf(columns).any()

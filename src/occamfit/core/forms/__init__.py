@@ -9,6 +9,7 @@ from pkgutil import iter_modules
 
 
 @cache
-def load_forms() -> None:
-    for module in iter_modules(__path__):
-        import_module(f"{__name__}.{module.name}")
+def load_forms(package: str = __name__) -> None:
+    """Imports every module of a package of forms, so that each registers itself."""
+    for module in iter_modules(import_module(package).__path__):
+        import_module(f"{package}.{module.name}")

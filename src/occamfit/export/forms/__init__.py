@@ -1,11 +1,10 @@
 """How each form is exported. A form registers by subclassing `FormExport`, in a module here."""
 
 from collections.abc import Iterable
-from importlib import import_module
-from pkgutil import iter_modules
 from typing import Any, ClassVar, Generic, TypeVar
 
 from occamfit.core.certificate import Certificate
+from occamfit.core.forms import load_forms
 from occamfit.core.forms.model import Model
 from occamfit.core.record import Record
 from occamfit.export.code.python import PythonWriter
@@ -62,6 +61,5 @@ class FormExport(Generic[AnyModel]):
 
 
 def export_of(record: Record) -> FormExport[Any]:
-    for module in iter_modules(__path__):
-        import_module(f"{__name__}.{module.name}")
+    load_forms(__name__)
     return _EXPORTS.get(record.model.form, FormExport)(record.model, record.certificate)
