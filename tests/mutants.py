@@ -36,10 +36,12 @@ class Mutant(NamedTuple):
 
 ALL_ROWS = "core/test_all_rows_bound.py::test_"
 CODE = "core/test_tree_code.py::test_"
+DOUBTS = "core/test_doubts.py::test_"
 FAULTY = "core/test_faulty_learners.py::test_"
 FITTING = "core/test_fitting.py::test_"
 HELD_OUT = "core/test_held_out_bound.py::test_"
 RECERTIFYING = "core/test_recertifying.py::test_"
+REPLAY = "core/test_replay_bound.py::test_"
 SMALL = "small/test_codes.py::test_"
 WRAPPER = "learners/test_holdout.py::test_"
 
@@ -61,6 +63,11 @@ MOST_COLUMNS = (
 FINGERPRINT = RECERTIFYING + "a_table_is_known_again_by_its_fingerprint"
 OVERLAP = RECERTIFYING + "an_overlap_leaves_a_doubt_in_the_certificate"
 ASKED_AGAIN = RECERTIFYING + "groups_count_once_and_are_asked_for_again"
+WEIGHTS = REPLAY + "worked_examples"
+COUNTED_SETTINGS = REPLAY + "the_core_counts_the_columns_that_were_left_out_or_retyped"
+OWN_ORDER = FITTING + "the_learner_gets_rows_and_columns_in_an_order_of_the_cores_own"
+FIVE_TIMES = DOUBTS + "each_row_five_times_or_more"
+TENTH = DOUBTS + "a_tenth_of_the_fresh_rows_is_old"
 PROTOTYPES = SMALL + "prototypes_cost_what_their_names_weigh"
 SCORECARDS = SMALL + "scorecards_cost_what_their_names_weigh"
 
@@ -165,6 +172,21 @@ ISSUING = {
         "()",
         ALL_ROWS + "with_groups_every_statement_pays_for_the_seed",
     ),
+    "the settings are free in a replay": (
+        'Term("settings", nats)',
+        'Term("settings", 0)',
+        REPLAY + "an_author_who_tries_seeds_breaks_the_plain_bound_but_not_the_replay_bound",
+    ),
+    "the pick is free in a replay": (
+        "*picked.surcharge, ",
+        "*(), ",
+        REPLAY + "it_pays_for_the_settings_on_top_of_the_pick",
+    ),
+    "a table that could recur may seed the shuffle": (
+        "shuffle_doubts(joined[0, fitting | counted])",
+        "()",
+        DOUBTS + "a_table_that_could_recur_cannot_seed_its_shuffle",
+    ),
     "the fitting rows are counted": ("flatnonzero(masks[1])", "flatnonzero(masks[0])", HANDED),
     "the model may lack a label": (
         "if appraisal.confusion[-1].any():",
@@ -187,10 +209,14 @@ SAMPLING = {
     "a counted row's group may be learned from": ("fitting & ~counted", "~counted", GROUPS),
 }
 FIT = {
-    "the learner gets all rows": ("table.take(np.flatnonzero(may_see))", "table", HANDED),
+    "the learner gets all rows": (
+        "table.take(seen[np.lexsort(keys[::-1, seen])])",
+        "table",
+        HANDED,
+    ),
     "the learner is told of held-out classes": (
-        "replace(header, classes=fitting.labels.classes)",
-        "header",
+        "replace(own_header, classes=fitting.labels.classes)",
+        "own_header",
         FITTING + "a_learner_sees_nothing_that_only_held_out_rows_have",
     ),
     "held-out spellings order the classes": (
@@ -217,6 +243,20 @@ FIT = {
         GROUPS,
     ),
     "a fit forgets the confidence": ("float(confidence)", "0.95", CONFIDENCE),
+    "picked columns may go with a holdout": (
+        'stated > present and route.method == "holdout"',
+        "False",
+        FITTING + "columns_picked_earlier_cannot_go_with_a_holdout",
+    ),
+    "the user orders the columns": ("name_order(it.name)", "0", OWN_ORDER),
+    "the user orders the rows": ("seen[np.lexsort(keys[::-1, seen])]", "seen", OWN_ORDER),
+    "ignored columns are no setting": ("ignored=table.ignored", "ignored=0", COUNTED_SETTINGS),
+    "retyped columns are no setting": ("categorical=retyped", "categorical=0", COUNTED_SETTINGS),
+    "a fit that was cut short has a replay bound": (
+        " and not learned.cut_short",
+        "",
+        REPLAY + "what_cannot_be_run_again_has_no_replay_bound",
+    ),
     "a fit forgets its doubts": (
         ".doubting(notices)",
         "",
@@ -237,7 +277,7 @@ RECERTIFY = {
         '"fresh"',
         RECERTIFYING + "rows_are_taken_as_fresh_only_when_the_user_says_so",
     ),
-    "freshness is not checked": ("check_fresh(before, certificate)", "[]", FINGERPRINT),
+    "freshness is not checked": ("check_fresh(before, certificate, parts[0]())", "[]", FINGERPRINT),
     "earlier tables are forgotten": (
         "in before.seen if",
         "in () if",
@@ -252,7 +292,47 @@ FRESHNESS = {
         "False",
         RECERTIFYING + "a_bare_tree_knows_its_table_by_its_leaf_counts",
     ),
-    "an overlap is not noticed": ("overlap >= _HEAVY_OVERLAP", "False", OVERLAP),
+    "an overlap is not noticed": ("overlap >= _LEAST_OVERLAP", "False", OVERLAP),
+    "a tenth is too little overlap": ("OVERLAP = 0.03", "OVERLAP = 0.25", TENTH),
+}
+SETTINGS = {
+    "the learner, the share and the seed are free": ("[*fixed, ", "[", WEIGHTS),
+    "the number of changes is free": ("size if count else", "0 if count else", WEIGHTS),
+    "changing nothing is free": ("else -math.log(_NO_CHANGE)", "else 0", WEIGHTS),
+    "the changes are free": (", *changes])", "])", WEIGHTS),
+    "which column is free": ("columns / OF_COLUMNS[name]", "1 / OF_COLUMNS[name]", WEIGHTS),
+    "which label is free": ("naming + label + ", "naming + ", WEIGHTS),
+    "a new name is free": ("else spelling_nats([name])", "else 0", WEIGHTS),
+    "a rare value is free": ("return spelled - ", "return - ", WEIGHTS),
+    "telling capitals apart is free": ("if header.reading.keep_case:", "if False:", WEIGHTS),
+    "the words for a gap are free": ("!= set(Reading().na)", "is None", WEIGHTS),
+}
+CERTIFICATE = {
+    "a family's comparisons do not share δ": (
+        " + math.log(sizes[it.family])",
+        "",
+        RECERTIFYING + "a_family_shares_delta_when_it_is_compared",
+    ),
+}
+GUARDS = {
+    "copies are not noticed": ("if table.group is None else ()", "if False else ()", FIVE_TIMES),
+    "SMOTE is not noticed": (
+        "*synthetic_doubts(table, hashes),",
+        "",
+        DOUBTS + "rows_made_by_smote",
+    ),
+}
+IDS = {
+    "an id is known only by its name": (
+        "_groups_rows(column, table, hashes)",
+        "False",
+        DOUBTS + "an_id_is_known_by_its_values",
+    ),
+    "an ignored id is not judged": (
+        "*table.others, ",
+        "",
+        DOUBTS + "certify_sees_an_id_that_the_model_does_not_read",
+    ),
 }
 WRAPPED = {
     "a frozen estimator is wrapped": (
@@ -290,6 +370,10 @@ MUTANTS = [
         "core/issuing.py": ISSUING,
         "core/sampling.py": SAMPLING,
         "core/fitting.py": FIT,
+        "core/settings.py": SETTINGS,
+        "core/certificate.py": CERTIFICATE,
+        "core/guards/__init__.py": GUARDS,
+        "core/guards/ids.py": IDS,
         "core/recertifying.py": RECERTIFY,
         "core/freshness.py": FRESHNESS,
         "core/foreign/wrapped.py": WRAPPED,

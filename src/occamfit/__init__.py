@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from occamfit.aliases import Aliases
+from occamfit.release import RELEASE
 
 if TYPE_CHECKING:
     from occamfit import theory
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 
 sys.meta_path.append(Aliases())
 
-__version__ = "0.1.0"
+__version__ = RELEASE
 __all__ = [
     "Certificate",
     "ForestClassifier",

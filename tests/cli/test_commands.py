@@ -1,6 +1,8 @@
 import io
 import json
 import re
+import subprocess
+import sys
 from pathlib import Path
 from unittest.mock import Mock
 
@@ -203,3 +205,49 @@ def test_bad_input_gets_one_line_and_changes_no_file(occamfit, folder, arguments
     assert (result.out, len(result.err.splitlines())) == ("", 1)
     assert cause in result.err
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_a_held_out_fit_pays_for_its_flags_and_replays(occamfit):
+    plain = occamfit(*FIT, "--model", "auto", "--readable", "--holdout", 0.3, "-o", "plain.json")
+    assert "occamfit verify plain.json clinic.csv --replay" in plain.out
+    assert "The fit replays" in occamfit("verify", "plain.json", "clinic.csv", "--replay").out
+    bits = []
+    for flags in (), ("--ignore", "bmi"), ("--categorical", "glucose"), ("--na", "NA,-"):
+        occamfit(*FIT, "--holdout", 0.3, *flags, "-o", "model.json")
+        occamfit("verify", "model.json", "clinic.csv", "--replay")
+        bits.append(load("model.json").certificate_.replay.bits)
+    assert min(bits[1:]) > bits[0] + 5
+    edit(lambda document: document["learner"]["parameters"].update(max_depth=1))
+    occamfit("verify", "model.json", "clinic.csv")
+    result = occamfit("verify", "model.json", "clinic.csv", "--replay", "--json", status=1)
+    assert json.loads(result.out).keys() == {"holds", "reasons", "checked", "unchecked"}
+
+
+@pytest.mark.parametrize("name", ["patient_id", "k"])
+def test_ignoring_an_id_that_repeats_leaves_the_doubt(occamfit, name):
+    table = pd.read_csv("clinic.csv")
+    table.assign(**{name: table.index // 4}).to_csv("clinic.csv", index=False)
+    result = occamfit(*FIT, "--ignore", name)
+    assert "may be void" in " ".join(result.out.split())
+    assert f"{name!r} looks like an id that repeats" in result.err
+    assert "void" not in occamfit(*FIT, "--group", name).out
+
+
+def test_a_contradiction_exits_with_1_if_asked(occamfit):
+    X, y = clinic(seed=1)
+    X.assign(diabetes=y).to_csv("same.csv", index=False)
+    X.assign(diabetes=y, glucose=X.glucose - 60).to_csv("drifted.csv", index=False)
+    strict = "--fresh", "--fail-on-contradiction"
+    assert "do not contradict" in occamfit("certify", "model.json", "same.csv", *strict).out
+    occamfit("certify", "model.json", "drifted.csv", "--fresh")
+    result = occamfit("certify", "model.json", "drifted.csv", *strict, "-o", "new.json", status=1)
+    assert re.search(
+        r'contradict .*recall at least [\d.]+% for "yes"', " ".join(result.out.split())
+    )
+    assert load("new.json").certificate_.contradictions
+    assert "needs --fresh" in occamfit("certify", "model.json", "same.csv", strict[1], status=2).err
+
+
+def test_the_exported_checker(occamfit):
+    occamfit("export", "model.json", "--format", "check", "-o", "check.py")
+    assert subprocess.run([sys.executable, "check.py", "model.json", "clinic.csv"]).returncode == 0

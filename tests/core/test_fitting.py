@@ -137,3 +137,18 @@ def test_copied_rows_leave_a_doubt_in_the_certificate():
     X, y = sample()
     assert Stub().fit(X, y).certificate_.doubts == ()
     assert "duplicates" in " ".join(Stub().fit(np.r_[X, X], np.r_[y, y]).certificate_.doubts)
+
+
+def test_columns_picked_earlier_cannot_go_with_a_holdout():
+    assert Stub(holdout=0.3, columns_considered=4).fit(*sample()).certificate_.rows == 90
+    with pytest.raises(InputError, match=r"whole pipeline.*inside HoldoutClassifier"):
+        Stub(holdout=0.3, columns_considered=5).fit(*sample())
+
+
+def test_the_learner_gets_rows_and_columns_in_an_order_of_the_cores_own():
+    X, y = sample()
+    frame = pd.DataFrame(X, columns=["bb", "A", "c", "ab"])
+    tasks = [Stub(holdout=0.3).fit(frame.iloc[::it, ::it], y[::it]).task_ for it in (1, -1)]
+    for task in tasks:
+        assert list(task.header.by_name) == list(task.table.by_name) == ["A", "c", "ab", "bb"]
+    assert tasks[0].table.columns[0].values.tolist() == tasks[1].table.columns[0].values.tolist()

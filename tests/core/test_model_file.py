@@ -21,7 +21,8 @@ def test_models_saved_by_releases_open_whole_verify_and_predict_as_they_did(path
     assert "".join(label[0] for label in model.predict(X)) == expected
     occamfit.save(model, tmp_path / "again.json")
     again, saved = (json.loads(it.read_text("utf-8")) for it in (tmp_path / "again.json", path))
-    assert (again["model"], again["certificate"]) == (saved["model"], saved["certificate"])
+    for key in "format_version", "model", "certificate":
+        assert again[key] == saved[key]
 
 
 def test_every_form_has_a_saved_model():
@@ -53,7 +54,7 @@ def test_saving_keeps_a_files_mode_and_link(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ('"format_version": 1', '"format_version": 2', "format version is 2"),
+        ('"format_version": 1', '"format_version": 3', "format version is 3"),
         ('"format_version": 1, ', "", "no occamfit model"),
         ("150", "NaN", "NaN is not a finite number"),
         ("150", "1e999", "not a finite number"),
@@ -82,3 +83,17 @@ def test_a_huge_file_is_refused_unread(tmp_path):
         stream.truncate(strict_json.MOST_BYTES + 1)
     with pytest.raises(InputError, match="limit of 512 MiB"):
         occamfit.load(tmp_path / "m.json")
+
+
+def test_a_model_of_version_1_keeps_its_own_hashes_when_it_is_certified_again(tmp_path):
+    path = next(it for it in SAVED if it.name == "tree.model.json")
+    table = pd.read_csv(path.with_name("clinic.csv"))
+    with pytest.raises(InputError, match="not fresh"):
+        occamfit.certify(path, table, table.diabetes, fresh=True)
+    X, y = clinic(seed=9)
+    occamfit.save(occamfit.certify(path, X, y, fresh=True), again := tmp_path / "again.json")
+    document = json.loads(again.read_text("utf-8"))
+    assert (document["format_version"], document["reading"]["version"]) == (2, 1)
+    assert occamfit.verify(again, X, y).reasons == ()
+    with pytest.raises(InputError, match="not fresh"):
+        occamfit.certify(again, table, table.diabetes, fresh=True)

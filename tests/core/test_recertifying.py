@@ -1,5 +1,7 @@
 """What the core remembers and charges when it certifies a model that exists."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -61,3 +63,31 @@ def test_groups_count_once_and_are_asked_for_again():
     assert certificate.rows == 100
     with pytest.raises(InputError, match="pass groups"):
         certify(certificate, *clinic(seed=1), fresh=True)
+
+
+def test_every_statement_is_compared_with_its_earlier_range():
+    earlier, (X, y) = certify(written_rule(), *clinic(4000)), clinic(4000, seed=1)
+    assert certify(earlier, X, y, fresh=True).contradictions == []
+    # Most of the cases are gone and the rest are missed, which leaves the overall error low.
+    kept = np.where(y == "no", X.smoker != "Current", X.index % 20 == 0)
+    X = X.assign(glucose=X.glucose.where(y == "no", 80))
+    later = certify(earlier, X[kept], y[kept], fresh=True)
+    assert later.errors / later.rows < earlier.error_bound
+    (recall,) = [it for it in later.contradictions if it.family == "classes"]
+    assert (recall.label, recall.lower) == ("yes", earlier.recall_bounds["yes"])
+    assert "overall" not in {it.family for it in later.contradictions}
+    assert later.contradicts_earlier
+
+
+def test_a_family_shares_delta_when_it_is_compared():
+    """Nothing right in five rows has a chance of 1 in 32, which is between δ/2 and δ."""
+    certificate = certify(written_rule(), *clinic(), fresh=True)
+    overall, first, second, *_ = certificate.statements
+
+    def contradicted(rows):
+        statements = overall, replace(first, hits=0, rows=rows), second
+        ranges = (0, 1), (0.5, 1), (0, 1)
+        edited = replace(certificate, statements=statements, earlier_bound=1, earlier_ranges=ranges)
+        return edited.contradicts_earlier
+
+    assert (contradicted(5), contradicted(6)) == (False, True)

@@ -12,8 +12,9 @@ import numpy as np
 import polars as pl
 import pytest
 
+from occamfit import OccamTreeClassifier, certify
 from occamfit.core.bounds import Price, occam_bound
-from occamfit.core.conditions import IsMissing, OneOf, holds
+from occamfit.core.conditions import AtMost, IsMissing, OneOf, holds
 from occamfit.core.forms.tree import Leaf, Split, Tree
 from occamfit.learners.clock import Clock
 from occamfit.learners.cuts import SortedColumn
@@ -276,9 +277,21 @@ def test_work_that_runs_out_proves_nothing_and_loses_nothing():
 def test_hopeless_work_loads_no_kernel():
     script = """
 import numpy as np
+from occamfit import OccamTreeClassifier, certify
+from occamfit.core.conditions import AtMost
+from occamfit.core.forms.tree import Leaf, Split, Tree
 from occamfit.learners.task import Task
+from occamfit import OccamTreeClassifier, certify
+from occamfit.core.conditions import AtMost
+from occamfit.core.forms.tree import Leaf, Split, Tree
 from occamfit.learners.tree.costs import Limits
+from occamfit import OccamTreeClassifier, certify
+from occamfit.core.conditions import AtMost
+from occamfit.core.forms.tree import Leaf, Split, Tree
 from occamfit.learners.tree.exact import depth_two, minimise_bound
+from occamfit import OccamTreeClassifier, certify
+from occamfit.core.conditions import AtMost
+from occamfit.core.forms.tree import Leaf, Split, Tree
 from occamfit.tables.frames import from_frame
 X = np.random.default_rng(0).random((2000, 20))
 minimise_bound(Task.of(from_frame(X, X.sum(axis=1) > 10)), Limits(), work=1e9)
@@ -286,3 +299,15 @@ print(len(depth_two._solve.signatures))
 """
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
     assert result.stdout.strip() == b"0"
+
+
+def test_a_proof_about_bits_says_which_thresholds_it_leaves_out():
+    """With few gaps, a ≤ max(a) names the same split as "is missing", and costs less."""
+    X, y = np.array([[1.0]] * 190 + [[np.nan]] * 10), [0] * 190 + [1] * 10
+    fitted = OccamTreeClassifier(search="exact", max_depth=1).fit(X, y)
+    rival = Tree(fitted.model_.header, (Split(AtMost("x0", 1), 1, 2), Leaf(0), Leaf(1)))
+    assert certify(rival, X, y).error_bound < fitted.certificate_.error_bound
+    assert fitted.search_.optimal
+    assert "a row's value or that value rounded up, and lies below its" in fitted.search_.over
+    by_errors = OccamTreeClassifier("training_error", search="exact", max_depth=1).fit(X, y)
+    assert by_errors.search_.over == "trees of depth at most 1, with every threshold"

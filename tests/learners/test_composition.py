@@ -4,13 +4,16 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler, TargetEncoder
 from sklearn.tree import DecisionTreeClassifier
 
 import occamfit
@@ -127,3 +130,72 @@ def test_a_whole_search_inside_a_holdout_classifier_never_meets_a_counted_row(mo
     unmet = ~np.isin(X[:, 0], list(met))
     assert_counted_on(fitted, X[unmet], y[unmet])
     assert fitted.certificate_.error_bound < 0.15
+
+
+def visits():
+    X, y = clinic(150)
+    return pd.concat([X.assign(patient=range(150))] * 3), pd.concat([y] * 3)
+
+
+@every_learner
+def test_the_parameter_group_survives_a_search(name, tmp_path):
+    X, y = visits()
+    search = GridSearchCV(make(name, group="patient"), {"keep_case": [False]}, cv=GroupKFold(2))
+    best = search.fit(X, y, groups=X.patient).best_estimator_
+    by_hand = make(name).fit(X.drop(columns="patient"), y, groups=X.patient)
+    assert best.certificate_.rows == by_hand.certificate_.rows == (45 if best.holdout else 150)
+    assert "patient" not in best.model_.header.by_name
+    assert best.predict(X).tolist() == best.predict(X.drop(columns="patient")).tolist()
+    occamfit.save(best, path := tmp_path / "best.json")
+    assert occamfit.load(path).group == "patient"
+    assert occamfit.verify(path, X, y).reasons == ()
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.from_pandas])
+def test_a_wrapped_estimator_never_sees_the_group(frame):
+    X, y = visits()
+    X = frame(X[["glucose", "patient"]])
+    fitted = HoldoutClassifier(LogisticRegression(), group="patient").fit(X, y)
+    assert (fitted.certificate_.rows, fitted.estimator_.n_features_in_) == (45, 1)
+    assert fitted.predict(X).tolist() == fitted.predict(X[["glucose"]]).tolist()
+    assert fitted.predict_proba(X).shape == (450, 2)
+    later, y = clinic(100, seed=1)
+    later = frame(later[["glucose"]].assign(patient=np.arange(100) // 2))
+    assert occamfit.certify(fitted, later, y, fresh=True).rows == 50
+
+
+@pytest.mark.parametrize("estimator", [make("tree"), HoldoutClassifier(LogisticRegression())])
+def test_a_group_that_names_no_column_is_refused(estimator):
+    X, y = visits()
+    for table, group, groups, cause in [
+        (X, "ward", None, 'no column "ward"'),
+        (X[["glucose"]].to_numpy(), "patient", None, "must name a column of a frame"),
+        (X, "patient", X.patient, "not both"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            clone(estimator).set_params(group=group).fit(table, y, groups)
+
+
+@pytest.mark.parametrize("step", [SelectKBest(k=1), LinearDiscriminantAnalysis(), TargetEncoder()])
+def test_a_pipeline_whose_first_step_saw_the_labels_is_told_what_to_do(step, tmp_path):
+    X, y = exclusive_or()
+    pipeline = Pipeline([("step", step), ("model", make("tree"))]).fit(X.round(), y)
+    assert "no earlier step, as in a pipeline" in str(pipeline[-1].certificate_)
+    with pytest.raises(InputError, match=r"earlier step.*HoldoutClassifier"):
+        occamfit.save(pipeline, tmp_path / "model.json")
+    with pytest.raises(InputError, match=r"earlier step.*HoldoutClassifier"):
+        occamfit.certify(pipeline, X, y)
+
+
+@every_estimator
+def test_every_docstring_warns_of_earlier_steps(estimator):
+    for text in type(estimator).__doc__, estimator.fit.__doc__:
+        assert "`SelectKBest`" in text
+
+
+def test_a_pipeline_or_a_search_knows_its_fitting_rows_by_its_last_step():
+    X, y = clinic()
+    search = GridSearchCV(prepared(make("tree")), {"model__max_depth": [2]}, cv=2).fit(X, y)
+    with pytest.raises(InputError, match="not fresh"):
+        occamfit.certify(search, X, y, fresh=True)
+    assert occamfit.certify(search.best_estimator_, *clinic(seed=1), fresh=True).doubts == ()

@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from occamfit.tables.files import read_table
-from occamfit.tables.inference import is_evidently_text
+from occamfit.tables.inference import could_be_typed
 from occamfit.tables.table import InputError, Reading, Request
 
 CLEAN = "age,town,y\n30,Leeds,no\n41.5,York,yes\n,Leeds,yes\n"
@@ -241,10 +241,10 @@ def test_labels(read, labels, classes):
 
 def test_text_is_evident_only_from_cells_that_rule_out_other_kinds(read):
     (x,) = read(column(1, "2024-01-01", "a", "b", "007", "")).columns
-    evident = [is_evidently_text(x.take(slice(at, at + 1))) for at in range(6)]
-    assert evident == [False, False, True, True, True, True]
-    assert is_evidently_text(x.take(slice(2)))
-    assert is_evidently_text(read(column(1), kinds={"x": "text"}).columns[0])
+    evident = [not could_be_typed(x.take(slice(at, at + 1))) for at in range(6)]
+    assert evident == [False, False, True, True, True, False]
+    assert not could_be_typed(x.take(slice(2)))
+    assert could_be_typed(read(column(1), kinds={"x": "text"}).columns[0])
 
 
 @seeded

@@ -13,7 +13,7 @@ import pytest
 import occamfit
 from occamfit.tables.frames import from_frame
 from occamfit.verifier import request_for, verify_document
-from occamfit.verifier.statements import FALSE, LOOSE
+from occamfit.verifier.bounds import FALSE, LOOSE
 from tests.verifier import cases
 
 TREE = {
@@ -86,6 +86,8 @@ def changed(case, path, change):
 
 WORDS_FOR = {
     "error_bound": "The error bound",
+    "replay_bound": "The replay bound",
+    "replay": "The cost of the settings",
     "confidence": "The error bound",
     "errors": "The number of errors",
     "rows": "The number of counted rows|labelled rows, not",
@@ -120,6 +122,8 @@ def test_every_figure_matters(route):
             or (path == ("seed",) and not shuffled)
         ):
             continue
+        if path[:2] == ("replay", "candidates"):
+            continue  # Only a replay can check them.
         key = path[-1] if path[0] in ("rules", "table") else path[0]
         words = WORDS_FOR[key].split("|")
         step = 1 if isinstance(value, int) else 0.01 if path == ("holdout",) else 1e-4
@@ -213,7 +217,9 @@ def flip_leaf(document):
 
 
 def move_threshold(document):
-    document["model"]["nodes"][0]["at_most"] += 30
+    next(
+        it for it in document["model"]["nodes"] if it.get("column") == "count" and "at_most" in it
+    )["at_most"] += 30
 
 
 @pytest.mark.parametrize("route", ROUTES)
@@ -298,7 +304,7 @@ def test_an_earlier_table_is_not_fresh():
     case.reseal()
     assert reasons(case).startswith("The rows are not fresh")
     certificate["earlier_tables"][0]["fingerprint"] = "0" * 16
-    assert "128 of 128 sampled rows" in " ".join(case.verify().unchecked)
+    assert "211 of 211 sampled rows" in " ".join(case.verify().unchecked)
 
 
 def test_held_out_bits_are_paid_and_never_negative():

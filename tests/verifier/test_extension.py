@@ -1,6 +1,6 @@
-"""Forms from outside the package, and statements that format version 1 cannot write."""
+"""Forms from outside the package."""
 
-from fractions import Fraction
+from decimal import Decimal
 from functools import partial
 
 import numpy as np
@@ -10,10 +10,8 @@ from scipy.stats import beta
 
 from occamfit.tables.frames import from_frame
 from occamfit.verifier import forms, request_for, verify_document
-from occamfit.verifier.claims import Claim
-from occamfit.verifier.document import Metadata
-from occamfit.verifier.recount import recount
-from occamfit.verifier.statements import FALSE, EvidenceSource, check_claims
+from occamfit.verifier.bounds import FALSE
+from occamfit.verifier.code import Term
 from tests.verifier import cases
 
 X, Y = pl.DataFrame({"x": range(100)}), ["a"] * 80 + ["b"] * 20
@@ -39,7 +37,7 @@ def test_each_module_registers_its_form():
 
 def test_a_form_from_outside_is_checked_with_its_own_prior():
     class Constant(forms.Form):
-        name, prior = "constant", Fraction(1, 64)
+        name, prior = "constant", 1 / 64
 
         def __init__(self, model, metadata):
             self.answers = [metadata.position(model["label"])]
@@ -48,7 +46,7 @@ def test_a_form_from_outside_is_checked_with_its_own_prior():
             return np.zeros(table.rows, dtype=np.intp)
 
         def encode(self, code):
-            code.pay("leaves", 0.5)
+            return [Term("leaves", Decimal("0.5"))]
 
     case = always_a()
     case.document["model"] = {"form": "constant", "label": "a"}
@@ -71,7 +69,7 @@ def test_a_form_from_outside_is_checked_with_its_own_prior():
 
 def test_priors_may_not_sum_to_more_than_one():
     left = 1 - sum(form.prior for form in forms.FORMS.values())
-    for prior in (left + Fraction(1, 2**80), -left):
+    for prior in (left + 2**-50, -left):
         with pytest.raises(ValueError, match="sum to at most 1"):
             register("extra", prior)
     assert "extra" not in forms.FORMS
@@ -81,16 +79,3 @@ def test_priors_may_not_sum_to_more_than_one():
 def test_a_name_is_registered_once():
     with pytest.raises(ValueError, match='already a form "tree"'):
         register("tree", 0)
-
-
-@pytest.mark.parametrize(("each_side", "false_sides"), [(0.025, 0), (0.05, 2)])
-def test_the_two_sides_of_a_range_share_the_risk(each_side, false_sides):
-    document = always_a(fresh=True).document
-    metadata = Metadata(document)
-    form = forms.read_form(document["model"], metadata)
-    part = partial(from_frame, X, Y, request=request_for(document))
-    source = EvidenceSource(metadata, form, recount(metadata, form, [part], map))
-    lower, upper = beta.ppf(each_side, 20, 81) - 1e-10, beta.isf(each_side, 21, 80) + 1e-10
-    miscounts, faults = check_claims([Claim("overall", "error", 20, 100, lower, upper)], source)
-    assert miscounts == []
-    assert [FALSE in fault for fault in faults["overall"]] == [True] * false_sides

@@ -62,3 +62,8 @@ def test_it_loads_nothing_that_issues_certificates():
     script = "import sys, occamfit.verifier; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"occamfit.core", "numba", "sklearn", "scipy"} & set(loaded)
+
+
+def test_a_grouped_claim_is_about_groups(case):
+    grouped = cases.fitted(occamfit.OccamTreeClassifier(), case.X, case.y, list(range(200)))
+    assert "the true error on a random row of a new group is at most" in str(grouped.verify())

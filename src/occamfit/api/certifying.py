@@ -1,13 +1,16 @@
 """Certifying a model that already exists: on all rows, or frozen on fresh ones."""
 
 import os
+import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from occamfit.api.files import as_record
 from occamfit.core.certificate import Certificate
-from occamfit.core.notices import warn
+from occamfit.core.notices import Doubt, Notice, warn
 from occamfit.core.recertifying import Terms, certify_record
 from occamfit.tables.parts import Parts, data_parts, read_part, require_groups
 from occamfit.tables.table import Request, Table
@@ -53,24 +56,48 @@ def certify(
     -------
     Certificate
         `save`, `verify` and `render` accept it.
+
+    Notes
+    -----
+    Without `fresh`, the bound is void if an earlier step, as in a `Pipeline`, built the columns of
+    X from these rows. Fit such a pipeline inside `HoldoutClassifier`.
     """
     in_file = isinstance(X, str | os.PathLike)
     group = groups if in_file or groups is None else str(getattr(groups, "name", "") or "group")
     terms = Terms(fresh, confidence, columns_considered, positive, prevalence, group=group)
     read: Callable[[Request], Parts] = partial(data_parts, X, y, groups)
+    doubts: list[str] = []
     if hasattr(model, "fit") and not hasattr(model, "_learn"):
         from occamfit.core.foreign.converting import converted
 
-        model = converted(model, X, y, fresh)
+        estimator, model = model, converted(model, X, y, fresh)
+        if fresh:
+            doubts = _inner_doubts(estimator, X, y)
     record = as_record(model)
     if record.model.is_wrapped:
         from occamfit.core.foreign.wrapped import RawTable
 
-        read = partial(_raw_parts, RawTable.of(X, y, groups))
+        read = partial(_raw_parts, RawTable.of(X, y, groups, getattr(record.model, "group", None)))
     record = certify_record(record, read, terms)
-    warn(record.notices)
+    warn([*record.notices, *doubts])
     assert record.certificate is not None
-    return record.certificate
+    return record.certificate.doubting(doubts)
+
+
+def _inner_doubts(estimator: Any, X: Any, y: Any) -> list[str]:
+    """One of our estimators at the end of a pipeline or a search still knows its fitting rows."""
+    while not hasattr(estimator, "_record"):
+        if hasattr(estimator, "best_estimator_"):
+            estimator = estimator.best_estimator_
+        elif hasattr(estimator, "steps"):
+            X = estimator[:-1].transform(X) if len(estimator.steps) > 1 else X
+            estimator = estimator[-1]
+        else:
+            return []
+    with warnings.catch_warnings(action="ignore", category=Notice):
+        # Rows are compared one by one, so each may stand for a group of its own.
+        alone = np.arange(len(y)) if as_record(estimator).group else None
+        return list(map(Doubt, certify(estimator, X, y, fresh=True, groups=alone).doubts))
 
 
 def _raw_parts(table: Table, request: Request) -> Parts:

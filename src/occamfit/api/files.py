@@ -58,8 +58,8 @@ def render(
     ----------
     model : estimator, Certificate, path or dict
         A fitted estimator or its `model_`, a certificate, or a model file's path or parsed JSON.
-    format : {"text", "sql", "python", "svg", "png", "pdf", "html"}
-        "html" is the report.
+    format : {"text", "sql", "python", "check", "svg", "png", "pdf", "html"}
+        "html" is the report, and "check" a Python file that rechecks the certificate.
     dialect : {"sqlite", "duckdb", "postgresql"}, default "sqlite"
         For SQL: the database.
     table : str, default "data"
@@ -92,7 +92,14 @@ def as_record(model: Any) -> Record:
         return record
     if hasattr(model, "_learn"):
         raise InputError(f"This {type(model).__name__} has not been fitted.")
+    advice = "Give the fitted occamfit estimator inside it, such as best_estimator_, or certify"
+    if hasattr(getattr(model, "best_estimator_", model), "steps"):
+        advice = (
+            "The certificate of a pipeline's last step is void if an earlier step was fitted to "
+            "the rows, as SelectKBest, LDA and a target encoder are. If none was, give that last "
+            "step, from best_estimator_ after a search. Otherwise fit and pickle"
+        )
     raise InputError(
-        f"A {type(model).__name__} is not an occamfit model. Give the fitted occamfit estimator "
-        "inside it, such as best_estimator_, or certify the whole with HoldoutClassifier."
+        f"A {type(model).__name__} is not an occamfit model. {advice} the whole inside "
+        "HoldoutClassifier."
     )

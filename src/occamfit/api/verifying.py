@@ -11,7 +11,9 @@ from occamfit.tables.table import InputError
 from occamfit.verifier import Verdict, request_for, verify_document
 
 
-def verify(model: Any, X: Any, y: Any = None, *, groups: Any = None) -> Verdict:
+def verify(
+    model: Any, X: Any, y: Any = None, *, groups: Any = None, replay: bool = False
+) -> Verdict:
     """Recheck every statement of a certificate, with a second implementation of the mathematics.
 
     Parameters
@@ -21,7 +23,10 @@ def verify(model: Any, X: Any, y: Any = None, *, groups: Any = None) -> Verdict:
     X : array, frame or path
         The table that it was certified on. A file holds the labels and groups too.
     y, groups : array-like, optional
-        The labels, and the groups if it was certified on groups.
+        The labels, and the groups if it was certified on groups that X lacks.
+    replay : bool, default False
+        Whether to run the learner again too, on the fitting rows alone, which takes as long as the
+        fit did. If that gives the same model, `replay_bound` needs no trust in whoever ran it.
 
     Returns
     -------
@@ -39,4 +44,14 @@ def verify(model: Any, X: Any, y: Any = None, *, groups: Any = None) -> Verdict:
             document = json.loads(json.dumps(to_document(record)))
         except InputError as error:
             raise InputError(f"Cannot verify the model: {error}.") from None
-    return verify_document(document, data_parts(X, y, groups, request_for(document)), map_parts)
+    request = request_for(document)
+    if not replay:
+        return verify_document(document, data_parts(X, y, groups, request), map_parts)
+    from occamfit.api.replaying import check_replayable, replayed
+
+    check_replayable(document)
+    if isinstance(X, str | os.PathLike):
+        from occamfit.tables.files import read_table
+
+        return replayed(document, read_table(os.fspath(X), request))
+    return replayed(document, data_parts(X, y, groups, request)[0]())

@@ -16,7 +16,7 @@ COMMANDS = {
     "predict": "Apply a model to a table.",
     "verify": "Recheck every statement in a model file against its table.",
     "certify": "Certify a tree that you wrote or edited, or any model on fresh rows.",
-    "export": "Write a model as text, SQL, Python, a figure or a report.",
+    "export": "Write a model as text, SQL, Python, a checker, a figure or a report.",
     "plan": "Find how many rows a study needs.",
     "bound": "Work out a bound from learning theory, or the rows that it needs.",
     "shatter": "Check whether a hypothesis class shatters your points.",

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Annotated
 
-from typer import Option
+from typer import Exit, Option
 
 from occamfit.cli import options
 from occamfit.cli.cluster import on_cluster
@@ -15,6 +15,12 @@ def run(
     data: options.Data,
     fresh: Annotated[
         bool, Option("--fresh", help="These rows played no part in choosing the model.")
+    ] = False,
+    fail_on_contradiction: Annotated[
+        bool,
+        Option(
+            "--fail-on-contradiction", help="Exit with 1 if fresh rows contradict an earlier bound."
+        ),
     ] = False,
     output: options.ModelOutput = None,
     report: options.Report = None,
@@ -47,10 +53,15 @@ def run(
 
     options.refuse_overwrite(output, model, data)
     options.refuse_overwrite(report, model, data, output)
+    before = read_record(model)
+    if fail_on_contradiction and not (fresh and before.certificate):
+        raise ValueError("--fail-on-contradiction needs --fresh, and a model with a certificate.")
     terms = Terms(
         fresh, confidence, columns_considered, positive, prevalence, target, group, ungrouped
     )
     dialect = Dialect(encoding, separator, decimal, date_format, sheet)
     with progress_bar("Certifying"), on_cluster(dask):
-        record = certify_record(read_record(model), partial(file_parts, data, dialect), terms)
+        record = certify_record(before, partial(file_parts, data, dialect), terms)
     deliver(record, output, report, as_json, options.recheck_command(output, data, **vars(dialect)))
+    if fail_on_contradiction and record.certificate and record.certificate.contradicts_earlier:
+        raise Exit(1)

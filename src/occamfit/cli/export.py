@@ -15,7 +15,7 @@ _FORMAT_OF_SUFFIX = {"txt": "text", "py": "python", "htm": "html"}
 def run(
     model: options.ModelFile,
     format: Annotated[
-        str | None, Option(metavar="NAME", help="text, sql, python, svg, png, pdf or html.")
+        str | None, Option(metavar="NAME", help="text, sql, python, check, svg, png, pdf or html.")
     ] = None,
     dialect: Annotated[
         str, Option(metavar="NAME", help="For SQL: sqlite, duckdb or postgresql.")
@@ -28,7 +28,7 @@ def run(
     ] = False,
     output: options.Output = None,
 ) -> None:
-    """Write a model as text, SQL, Python, a figure or a report.
+    """Write a model as text, SQL, Python, a checker, a figure or a report.
 
     Without --format, the output's suffix decides. Without --output, it prints text.
     """
@@ -45,7 +45,8 @@ def run(
     if output is None and format in ("png", "pdf") and sys.stdout.isatty():
         raise ValueError(f"A terminal cannot show {format.upper()}. Add -o figure.{format}.")
     record = read_record(model)
-    command = options.recheck_command(model, "DATA")
+    replay = record.certificate is not None and record.certificate.replay is not None
+    command = options.recheck_command(model, "DATA", replay)
     data = render(record, format, dialect=dialect, table=table, recount=recount, command=command)
     if output is None:
         sys.stdout.buffer.write(data)

@@ -21,6 +21,9 @@ def run(
     target: Annotated[str, Option(metavar="COLUMN", help="The column to predict.")],
     output: options.ModelOutput = None,
     model: Annotated[str, Option(metavar="KIND", help=f"One of {', '.join(LEARNERS)}.")] = "tree",
+    readable: Annotated[
+        bool, Option("--readable", help="auto: no forest or k-NN, even with --holdout.")
+    ] = False,
     report: options.Report = None,
     as_json: options.Json = False,
     confidence: options.Confidence = 0.95,
@@ -105,12 +108,15 @@ def run(
         random_state=random_state,
         columns_considered=columns_considered,
         keep_case=keep_case or None,
+        readable=readable or None,
+        group=group,
     )
     gap_words = Reading().na if na is None else tuple(filter(None, ",".join(na).split(",")))
     request = Request(
         target=target,
         kinds=dict.fromkeys(categorical or (), "text"),
         ignore=tuple(ignore or ()),
+        with_others=True,
         group=group,
         reading=Reading(gap_words, keep_case),
     )
@@ -123,7 +129,8 @@ def run(
     record = replace(record, certificate=record.certificate.naming(positive, prevalence))
     if interrupted.is_set():
         record = replace(record, notices=(*record.notices, "Stopped early by Ctrl-C."))
-    recheck = options.recheck_command(output, data, **vars(dialect))
+    replay = record.certificate.replay is not None
+    recheck = options.recheck_command(output, data, replay, **vars(dialect))
     deliver(record, output, report, as_json, recheck, overview(table))
 
 

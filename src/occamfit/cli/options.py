@@ -65,6 +65,10 @@ def refuse_overwrite(output: str | os.PathLike[str] | None, *inputs: object) -> 
         raise ValueError(f"Cannot write {output}: its folder does not exist.")
 
 
-def recheck_command(model: str | None, data: str, **dialect: str | None) -> str:
+def recheck_command(
+    model: str | None, data: str, replay: bool = False, **dialect: str | None
+) -> str:
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in dialect.items() if value]
-    return shlex.join(["occamfit", "verify", model or "MODEL", data, *flags])
+    return shlex.join(
+        ["occamfit", "verify", model or "MODEL", data, *["--replay"] * replay, *flags]
+    )

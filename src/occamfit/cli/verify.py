@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, replace
+from typing import Annotated
 
 import typer
 
@@ -13,6 +14,9 @@ from occamfit.cli.terminal import progress_bar
 def run(
     model: options.ModelFile,
     data: options.Data,
+    replay: Annotated[
+        bool, typer.Option("--replay", help="Run a held-out fit again, to check its replay bound.")
+    ] = False,
     target: options.OtherTarget = None,
     as_json: options.Json = False,
     dask: options.Dask = None,
@@ -27,7 +31,7 @@ def run(
     The exit code is 0 if they all hold, 1 if any does not, and 2 for bad input.
     """
     from occamfit.core.model_file import read_document
-    from occamfit.tables.files import Dialect
+    from occamfit.tables.files import Dialect, read_table
     from occamfit.tables.parts import file_parts, map_parts
     from occamfit.verifier import request_for, verify_document
 
@@ -35,8 +39,15 @@ def run(
     request = request_for(document)
     request = replace(request, target=target or request.target)
     dialect = Dialect(encoding, separator, decimal, date_format, sheet)
-    with progress_bar("Verifying"), on_cluster(dask):
-        verdict = verify_document(document, file_parts(data, dialect, request), map_parts)
+    with progress_bar("Verifying") as show, on_cluster(dask):
+        if replay:
+            from occamfit.api.replaying import check_replayable, replayed
+            from occamfit.learners.clock import Clock
+
+            check_replayable(document)
+            verdict = replayed(document, read_table(data, request, dialect), Clock(report=show))
+        else:
+            verdict = verify_document(document, file_parts(data, dialect, request), map_parts)
     print(json.dumps(asdict(verdict)) if as_json else verdict)
     if not verdict.holds:
         raise typer.Exit(1)

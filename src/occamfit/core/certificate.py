@@ -1,5 +1,7 @@
 """The certificate, as plain data, and what follows from it by arithmetic."""
 
+import math
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,12 +12,14 @@ from occamfit.core.bounds import RuleBound, confidence_nats
 from occamfit.core.forms.model import Model
 from occamfit.core.hashing import Fingerprint
 from occamfit.core.notices import Doubt
+from occamfit.core.replay import Replay
 from occamfit.core.rounding import percent_exact, percent_up
 from occamfit.core.sampling import Method, Route
 from occamfit.core.statement import Family, Rule, Statement
 from occamfit.tables.table import InputError
 from occamfit.tables.text import Label
 
+FORMAT_VERSION = 2
 # Far more than the rounding error of a product and a quotient.
 _INWARD = 1 - 1e-12
 
@@ -32,6 +36,9 @@ class Certificate:
         The probability, over the draw of the rows, with which each family holds.
     error_bound, errors, rows : float, int, int
         From the overall statement: the most that the true error can be, and the counts behind it.
+    replay_bound : float or None
+        A held-out bound on the error that also pays for the settings. Once `verify` has replayed
+        the fit, it holds even if its author peeked or retried. None if the fit cannot be replayed.
     recall_bounds : dict
         From the classes' statements: each label's least true recall.
     rules : tuple
@@ -66,6 +73,11 @@ class Certificate:
     positive: Label | None = None
     prevalence: float | None = None
     doubts: tuple[str, ...] = ()
+    earlier_ranges: tuple[tuple[float, float], ...] = ()
+    """With `earlier_bound`: for each statement, the range that the last certificate claimed."""
+    replay: Replay | None = None
+    format_version: int = FORMAT_VERSION
+    """That of its file. One from an earlier release is saved again as it was."""
 
     def family(self, name: Family) -> list[Statement]:
         """The statements that hold together under this name."""
@@ -82,6 +94,10 @@ class Certificate:
     @property
     def rows(self) -> int:
         return self.statements[0].rows
+
+    @property
+    def replay_bound(self) -> float | None:
+        return None if self.replay is None else self.replay.bound
 
     @cached_property
     def recall_bounds(self) -> Mapping[Label, float]:
@@ -102,12 +118,28 @@ class Certificate:
         sizes = [sum(line) for line in self.confusion]
         return self.model.header.classes[sizes.index(max(sizes))], 1 - max(sizes) / self.rows
 
+    @cached_property
+    def contradictions(self) -> list[Statement]:
+        """The earlier ranges that these rows' counts rule out, each with those counts.
+
+        The statements of a family share δ, so in each a false alarm has at most that chance.
+        """
+        if self.earlier_bound is None:
+            return []
+        sizes, found = Counter(it.family for it in self.statements), []
+        ranges = self.earlier_ranges or [(0.0, self.earlier_bound)]
+        for it, (lower, upper) in zip(self.statements, ranges, strict=False):
+            nats = confidence_nats(self.confidence) + math.log(sizes[it.family])
+            if (upper < 1 and 1 - binomial_bound(it.rows - it.hits, it.rows, nats) > upper) or (
+                lower > 0 and binomial_bound(it.hits, it.rows, nats) < lower
+            ):
+                found.append(replace(it, lower=lower, upper=upper))
+        return found
+
     @property
     def contradicts_earlier(self) -> bool:
-        """Whether fresh rows show, at this confidence, a true error above the earlier bound."""
-        nats = confidence_nats(self.confidence)
-        least_error = 1 - binomial_bound(self.rows - self.errors, self.rows, nats)
-        return self.earlier_bound is not None and least_error > self.earlier_bound
+        """Whether fresh rows show, at this confidence, that an earlier statement is false here."""
+        return bool(self.contradictions)
 
     def sensitivity_and_specificity(self, positive: Label) -> tuple[float, float]:
         """Lower bounds on the recalls of the positive class and of the other one.
@@ -157,7 +189,8 @@ class Certificate:
         return replace(self, positive=label, prevalence=prevalence)
 
     def doubting(self, notices: Iterable[str]) -> "Certificate":
-        return replace(self, doubts=tuple(str(it) for it in notices if isinstance(it, Doubt)))
+        added = (str(it) for it in notices if isinstance(it, Doubt))
+        return replace(self, doubts=tuple(dict.fromkeys((*added, *self.doubts))))
 
     @property
     def claim(self) -> str:
@@ -173,9 +206,42 @@ class Certificate:
         """What follows the claim, if there is reason to doubt it."""
         return " This may be void: the rows seem to break its assumptions." * bool(self.doubts)
 
-    def __str__(self) -> str:
+    @property
+    def headline(self) -> str:
         rows = {"all_rows": "these", "holdout": "the held-out", "fresh": "the fresh"}[self.method]
         return f"{self.claim} ({self.errors / self.rows:.1%} on {rows} rows).{self.caveat}"
+
+    @property
+    def replay_claim(self) -> str:
+        if self.replay is None:
+            return ""
+        return (
+            f"The replay bound is {percent_up(self.replay.bound)}. Once the fit is replayed, it "
+            "asks only that the table and its columns were fixed in advance."
+        )
+
+    @property
+    def earlier_steps(self) -> str:
+        """The commonest way to void a bound, and one that no estimator can see."""
+        if self.method == "fresh":
+            return ""
+        header = self.model.header
+        counted = self.method == "all_rows" and header.columns_considered > len(header.columns)
+        unless = f", but by leaving out some of the {header.columns_considered:,}" * counted
+        return (
+            "It assumes that no earlier step, as in a pipeline, chose or built columns from these "
+            f"rows{unless}."
+        )
+
+    @property
+    def provisos(self) -> str:
+        """What follows the headline when the certificate is printed alone."""
+        trust = "It asks you to trust that nobody peeked at the held-out rows, or tried again."
+        replay = [trust, self.replay_claim] if self.replay else []
+        return " ".join(filter(None, [self.earlier_steps, *replay]))
+
+    def __str__(self) -> str:
+        return f"{self.headline} {self.provisos}".rstrip()
 
     def __repr__(self) -> str:
         shown = "error_bound", "errors", "rows", "bits", "confidence", "recall_bounds"
@@ -186,7 +252,7 @@ class Certificate:
             names = "error_bound", "errors", "rows", "recall_bounds", "rules"
             views = {name: state.pop(name) for name in names}
             state["statements"] = version_1_statements(state["model"], state["confusion"], **views)
-        vars(self).update(state)
+        vars(self).update({"format_version": 1} | state)
 
 
 def version_1_statements(

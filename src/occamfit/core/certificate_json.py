@@ -4,12 +4,17 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
+
 from occamfit.core.bounds import RuleBound
 from occamfit.core.certificate import Certificate, version_1_statements
 from occamfit.core.codes import CODE_VERSION
 from occamfit.core.forms.model import Model
-from occamfit.core.hashing import Fingerprint
+from occamfit.core.hashing import SKETCH_SIZES, Fingerprint
+from occamfit.core.header import Header
+from occamfit.core.replay import Replay, Trial
 from occamfit.core.sampling import Route
+from occamfit.core.settings import Settings
 from occamfit.tables.table import InputError
 from occamfit.tables.text import Label
 
@@ -18,6 +23,7 @@ def certificate_to_json(certificate: Certificate) -> dict[str, Any]:
     route, model = certificate.route, certificate.model
     fields = {
         "error_bound": certificate.error_bound,
+        "replay_bound": certificate.replay_bound,
         "confidence": certificate.confidence,
         "method": route.method,
         "errors": certificate.errors,
@@ -42,13 +48,15 @@ def certificate_to_json(certificate: Certificate) -> dict[str, Any]:
         "seed": route.seed,
         "group": route.group,
         "earlier_bound": certificate.earlier_bound,
+        "earlier_ranges": list(map(list, certificate.earlier_ranges)) or None,
+        "replay": certificate.replay and _replay_to_json(certificate.replay),
         "table": _fingerprint_to_json(certificate.fingerprint),
         "earlier_tables": list(map(_fingerprint_to_json, certificate.earlier_tables)) or None,
     }
     return {key: value for key, value in fields.items() if value is not None}
 
 
-def certificate_from_json(fields: Mapping[str, Any], model: Model) -> Certificate:
+def certificate_from_json(fields: Mapping[str, Any], model: Model, version: int) -> Certificate:
     _check_shape(fields, model)
     confusion = tuple(tuple(map(int, line)) for line in fields["confusion"])
     statements = version_1_statements(
@@ -63,6 +71,7 @@ def certificate_from_json(fields: Mapping[str, Any], model: Model) -> Certificat
             for it in fields["rules"]
         ),
     )
+    tables = tables_named(fields, model.header)
     certificate = Certificate(
         statements=statements,
         confidence=fields["confidence"],
@@ -75,18 +84,55 @@ def certificate_from_json(fields: Mapping[str, Any], model: Model) -> Certificat
         route=Route(
             fields["method"], fields.get("holdout", 0.0), int(fields["seed"]), fields.get("group")
         ),
-        fingerprint=_fingerprint_from_json(fields["table"]),
+        fingerprint=tables[-1],
         model=model,
-        earlier_tables=tuple(map(_fingerprint_from_json, fields.get("earlier_tables", ()))),
+        earlier_tables=tables[:-1],
         earlier_bound=fields.get("earlier_bound"),
         doubts=tuple(fields.get("doubts", ())),
+        earlier_ranges=tuple(map(tuple, fields.get("earlier_ranges", ()))),
+        replay=_replay_from_json(fields) if "replay" in fields else None,
+        format_version=version,
     )
     return certificate.naming(fields.get("positive"), fields.get("prevalence"))
 
 
-def tables_named(fields: Mapping[str, Any]) -> tuple[Fingerprint, ...]:
+def tables_named(fields: Mapping[str, Any], header: Header) -> tuple[Fingerprint, ...]:
     """Every table that a certificate mentions. An edit may have drawn on any of them."""
-    return tuple(map(_fingerprint_from_json, [*fields.get("earlier_tables", ()), fields["table"]]))
+    tables = *fields.get("earlier_tables", ()), fields["table"]
+    return tuple(_fingerprint_from_json(it, SKETCH_SIZES[header.reading.version]) for it in tables)
+
+
+def parameters_to_json(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: _parameter_to_json(value) for name, value in parameters.items()}
+
+
+def parameters_from_json(fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: dict(it) if isinstance(it, list) else it for name, it in fields.items()}
+
+
+def _parameter_to_json(value: Any) -> Any:
+    """A mapping becomes a list of pairs, because its keys are labels of any type."""
+    if isinstance(value, Mapping):
+        return [list(map(_parameter_to_json, pair)) for pair in value.items()]
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _replay_to_json(replay: Replay) -> dict[str, Any]:
+    return {
+        "release": replay.release,
+        **vars(replay.settings),
+        "parameters": parameters_to_json(replay.settings.parameters),
+        "bits": replay.bits,
+        "candidates": [trial._asdict() for trial in replay.candidates],
+    }
+
+
+def _replay_from_json(certificate: Mapping[str, Any]) -> Replay:
+    fields = certificate["replay"]
+    columns = int(fields["ignored"]), int(fields["categorical"])
+    settings = Settings(fields["learner"], parameters_from_json(fields["parameters"]), *columns)
+    trials = tuple(Trial(**trial) for trial in fields["candidates"])
+    return Replay(certificate["replay_bound"], fields["bits"], fields["release"], settings, trials)
 
 
 def _check_shape(fields: Mapping[str, Any], model: Model) -> None:
@@ -124,7 +170,7 @@ def _fingerprint_to_json(fingerprint: Fingerprint) -> dict[str, Any]:
     }
 
 
-def _fingerprint_from_json(fields: Mapping[str, Any]) -> Fingerprint:
+def _fingerprint_from_json(fields: Mapping[str, Any], sketch_size: int) -> Fingerprint:
     sketch = fields["sketch"]
     words = tuple(int(sketch[at : at + 16], 16) for at in range(0, len(sketch), 16))
-    return Fingerprint(int(fields["rows"]), int(fields["fingerprint"], 16), words)
+    return Fingerprint(int(fields["rows"]), int(fields["fingerprint"], 16), words, sketch_size)

@@ -14,9 +14,10 @@ from occamfit.core.issuing import Candidate, Preference, issue, least_error_boun
 from occamfit.core.parameters import check_number
 from occamfit.core.record import Record, Search
 from occamfit.core.sampling import Route, divide, shuffle_keys
-from occamfit.tables.inference import is_evidently_text
+from occamfit.core.settings import Settings
+from occamfit.tables.inference import could_be_typed
 from occamfit.tables.table import InputError, Table, Target
-from occamfit.tables.text import plural
+from occamfit.tables.text import name_order, plural
 
 # Below this many rows, a label for nearly every row may be a small example and not a mistake.
 _FEWEST_ROWS_TO_SUSPECT_IDS = 5
@@ -42,6 +43,8 @@ class Learned:
     search: Search
     notices: tuple[str, ...] = ()
     prefer: Preference = least_error_bound
+    cut_short: bool = False
+    """Whether the time had a say in the result, so that another run might give another."""
 
 
 def fit_and_certify(
@@ -52,8 +55,12 @@ def fit_and_certify(
     holdout: float | None,
     random_state: int | None,
     columns_considered: int | None,
+    settings: Settings | None = None,
 ) -> tuple[Record, list[Appraisal]]:
-    """The certified model, and the figures of all the candidates, best first."""
+    """The certified model, and the figures of all the candidates, best first.
+
+    `settings` names the learner and its parameters, if a reviewer could run it again.
+    """
     check_number("confidence", confidence, Real, above=0, below=1)
     check_number("holdout", holdout, Real, above=0, below=1, optional=True)
     check_number("random_state", random_state, Integral, least=0, optional=True)
@@ -64,9 +71,18 @@ def fit_and_certify(
         int(random_state or 0),
         None if table.group is None else table.group.name,
     )
-    header = Header.of(table, _columns_considered(table, columns_considered))
+    header = Header.of(table, _columns_considered(table, columns_considered, route))
+    # Ties go to the first column, so the columns get an order that the user cannot vary.
+    table = replace(table, columns=tuple(sorted(table.columns, key=lambda it: name_order(it.name))))
     notices = [*table.notices, *guard_notices(table, header)]
-    learned = learn(_fitting_rows(table, header, route))
+    rows = _fitting_rows(table, header, route)
+    learned = learn(rows)
+    if settings and rows.held_out_rows and not learned.cut_short:
+        retyped = sum(map(could_be_typed, rows.table.columns))
+        settings = replace(settings, ignored=table.ignored, categorical=retyped)
+        settings = settings.on_classes_of(rows.header)
+    else:
+        settings = None
     # The learner's own header could understate the columns, so it is never used.
     candidates = [
         Candidate(replace(candidate.model, header=header).seen_in(table), candidate.weight)
@@ -77,19 +93,27 @@ def fit_and_certify(
     def prefer(appraisal: Appraisal) -> Any:
         return preferences.setdefault(appraisal, learned.prefer(appraisal))
 
-    certificate = issue(candidates, [table], route, float(confidence), prefer).doubting(notices)
-    said = tuple(map(str, (*notices, *learned.notices)))
+    certificate = issue(candidates, [table], route, float(confidence), prefer, settings=settings)
+    said = tuple(map(str, (*notices, *certificate.doubts, *learned.notices)))
+    certificate = certificate.doubting(notices)
     record = Record(certificate.model, certificate, search=learned.search, notices=said)
     return record, sorted(preferences, key=preferences.__getitem__)
 
 
-def _columns_considered(table: Table, stated: int | None) -> int:
+def _columns_considered(table: Table, stated: int | None, route: Route) -> int:
     check_number("columns_considered", stated, Integral, least=1, optional=True)
     present = max(table.width, len(table.columns))
     if stated is not None and stated < present:
         raise InputError(
             f"columns_considered is {stated}, but the table has {plural(present, 'column')}. "
             "Count them all, with those dropped earlier."
+        )
+    if stated is not None and stated > present and route.method == "holdout":
+        raise InputError(
+            "columns_considered cannot go with a holdout: if columns were picked by looking at "
+            "these rows, the held-out rows had a say, and a held-out bound pays nothing for that. "
+            "Put the whole pipeline, with its selection, inside HoldoutClassifier, or use no "
+            "holdout."
         )
     return int(stated or present)
 
@@ -115,10 +139,14 @@ def _check_learnable(table: Table) -> None:
 
 
 def _fitting_rows(table: Table, header: Header, route: Route) -> FittingRows:
+    own_header = replace(header, columns=tuple(header.by_name[it.name] for it in table.columns))
     if not route.shuffles:
-        return FittingRows(table, header, 0, route.seed)
-    may_see, counted = divide(shuffle_keys(header, table), route)
-    fitting = table.take(np.flatnonzero(may_see))
+        return FittingRows(table, own_header, 0, route.seed)
+    keys = shuffle_keys(header, table)
+    may_see, counted = divide(keys, route)
+    seen = np.flatnonzero(may_see)
+    # By hash, so that no sum over the rows can round in a way that depends on their order.
+    fitting = table.take(seen[np.lexsort(keys[::-1, seen])])
     if len(fitting.labels.classes) < 2:
         raise InputError(
             f"The rows left to learn from, {fitting.rows:,} of them, have only one class. "
@@ -128,13 +156,15 @@ def _fitting_rows(table: Table, header: Header, route: Route) -> FittingRows:
     if held_out:
         _check_kinds(fitting)
         fitting = _with_classes_by_key(fitting, header)
-    own_header = replace(header, classes=fitting.labels.classes)
+        # Whether the groups or an ignored column came with the table changes no model.
+        own_header = replace(own_header, columns_considered=len(table.columns))
+    own_header = replace(own_header, classes=fitting.labels.classes)
     return FittingRows(fitting, own_header, held_out, route.seed)
 
 
 def _check_kinds(fitting: Table) -> None:
     for column in fitting.columns:
-        if column.kind == "text" and not is_evidently_text(column):
+        if column.categories and not column.declared and could_be_typed(column):
             raise InputError(
                 f"Only held-out rows show that {column.name!r} is text, and the model may learn "
                 "nothing from them. Say so yourself with --categorical, or a categorical dtype."
@@ -142,10 +172,8 @@ def _check_kinds(fitting: Table) -> None:
 
 
 def _with_classes_by_key(table: Table, header: Header) -> Table:
-    """Labels sort by their commonest spelling, in which held-out rows have a say. Keys do not."""
+    """Labels sort by type and spelling, in which the format and held-out rows have a say."""
     labels = table.labels
-    if not isinstance(labels.classes[0], str):
-        return table
     classes = tuple(sorted(labels.classes, key=header.key))
     codes = replace(header, classes=classes).class_indices(labels)
     return replace(table, target=Target(labels.name, codes, classes))

@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 from occamfit.arrays import Floats, read_only
 from occamfit.core.header import Header
 from occamfit.tables.table import Column, Table
+from occamfit.tables.text import name_order
 
 Hashes = NDArray[np.uint64]
 
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
-SKETCH_SIZE = 128
-_FEWEST_TO_COMPARE = 6
+SKETCH_SIZES = {1: 128, 2: 512}
+"""By the version of the reading."""
 _GAP = np.uint64(0xFFFFFFFFFFFFFFFF)
 # Few enough rows that a block of a row-major array stays in the processor's cache.
 _BLOCK = 8192
@@ -31,29 +32,28 @@ class Fingerprint:
     total: int
     sketch: tuple[int, ...]
     """The smallest distinct row hashes: a sample of rows that any overlapping table shares."""
+    sketch_size: int = SKETCH_SIZES[1]
 
     @classmethod
-    def of(cls, hashes: Hashes) -> "Fingerprint":
+    def of(cls, header: Header, table: Table) -> "Fingerprint":
+        hashes, size = row_hashes(header, table), SKETCH_SIZES[header.reading.version]
         # Sorting only the small hashes is enough unless rows repeat a great deal.
-        ceiling = min(2**64 * 8 * SKETCH_SIZE // max(len(hashes), 1), 2**64 - 1)
+        ceiling = min(2**64 * 8 * size // max(len(hashes), 1), 2**64 - 1)
         small = np.unique(hashes[hashes <= np.uint64(ceiling)])
-        sketch = (small if len(small) >= SKETCH_SIZE else np.unique(hashes))[:SKETCH_SIZE]
-        return cls(len(hashes), int(hashes.sum()), tuple(sketch.tolist()))
+        sketch = (small if len(small) >= size else np.unique(hashes))[:size]
+        return cls(len(hashes), int(hashes.sum()), tuple(sketch.tolist()), size)
 
     def __add__(self, other: "Fingerprint") -> "Fingerprint":
-        sketch = tuple(sorted({*self.sketch, *other.sketch})[:SKETCH_SIZE])
-        return Fingerprint(self.rows + other.rows, (self.total + other.total) % 2**64, sketch)
+        sketch = tuple(sorted({*self.sketch, *other.sketch})[: self.sketch_size])
+        total = (self.total + other.total) % 2**64
+        return Fingerprint(self.rows + other.rows, total, sketch, self.sketch_size)
 
-    def overlap(self, other: "Fingerprint") -> float | None:
-        """About what share of the smaller table's distinct rows the other has too.
-
-        None if the sketches hold too few of the smaller table's rows to tell.
-        """
-        ends = [table.sketch[-1] for table in (self, other) if len(table.sketch) == SKETCH_SIZE]
+    def samples(self, other: "Fingerprint") -> tuple[set[int], set[int]]:
+        """Each table's distinct hashes, over the range in which both sketches are complete."""
+        ends = [it.sketch[-1] for it in (self, other) if len(it.sketch) == it.sketch_size]
         ceiling = min(ends, default=2**64)
         ours, theirs = ({word for word in it.sketch if word <= ceiling} for it in (self, other))
-        sample, shared = min(len(ours), len(theirs)), len(ours & theirs)
-        return shared / sample if shared or sample >= _FEWEST_TO_COMPARE else None
+        return ours, theirs
 
 
 def mix(hashes: Hashes) -> Hashes:
@@ -68,15 +68,18 @@ def mix(hashes: Hashes) -> Hashes:
 
 def row_hashes(header: Header, table: Table) -> Hashes:
     """Read-only. A fit asks several times, so they are kept for as long as the table lives."""
-    recipe = tuple(header.by_name), header.reading.keep_case
+    names = list(header.by_name)
+    if header.reading.version > 1:
+        names.sort(key=name_order)
+    recipe = tuple(names), header.reading.keep_case
     known = _HASHED.setdefault(table, {})
     if recipe not in known:
-        known[recipe] = read_only(_hash_rows(header, table))
+        known[recipe] = read_only(_hash_rows(header, names, table))
     return known[recipe]
 
 
-def _hash_rows(header: Header, table: Table) -> Hashes:
-    columns = [table.by_name[column.name] for column in header.columns]
+def _hash_rows(header: Header, names: list[str], table: Table) -> Hashes:
+    columns = [table.by_name[name] for name in names]
     words = [key_words(column.categories) if column.kind == "text" else None for column in columns]
     hashes = key_words(map(header.key, table.labels.classes))[table.labels.codes]
     for start in range(0, table.rows, _BLOCK):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 from operator import add
 from typing import Any
@@ -14,10 +14,13 @@ from occamfit.core.bounds import Appraisal
 from occamfit.core.certificate import Certificate
 from occamfit.core.codes import Term, choice, seed_term
 from occamfit.core.forms.model import Model
-from occamfit.core.hashing import Fingerprint, Hashes, row_hashes
+from occamfit.core.hashing import Fingerprint, Hashes
 from occamfit.core.header import Header
-from occamfit.core.sampling import Route, divide, shuffle_keys
+from occamfit.core.replay import Replay, Trial
+from occamfit.core.sampling import Route, divide, shuffle_doubts, shuffle_keys
+from occamfit.core.settings import Settings
 from occamfit.core.tally import Tally, tally
+from occamfit.release import RELEASE
 from occamfit.tables.parts import read_part
 from occamfit.tables.table import InputError, Table
 
@@ -61,14 +64,16 @@ def issue(
     confidence: float,
     prefer: Preference = least_error_bound,
     map_parts: Mapper = map,
+    settings: Settings | None = None,
 ) -> Certificate:
     """Recount the candidates' errors from the rows, and certify the one with the least `prefer`.
 
     The table comes in parts, which are read one at a time, or wherever `map_parts` runs them.
+    With the `settings` that led to held-out candidates, there is a replay bound too.
     """
     surcharges = _surcharges(candidates, route)
     models = [candidate.model for candidate in candidates]
-    masks = _masks(models[0].header, parts, route, map_parts)
+    masks, doubts = _masks(models[0].header, parts, route, map_parts)
     counts = map_parts(partial(_count, models, route), zip(parts, masks, strict=True))
     count: _Count = reduce(add, counts)
     if count.fingerprint.rows == 0:
@@ -97,7 +102,18 @@ def issue(
         route=route,
         fingerprint=count.fingerprint,
         model=model,
+        doubts=doubts,
+        replay=_replay(settings, route, appraisal, appraisals) if settings else None,
     )
+
+
+def _replay(
+    settings: Settings, route: Route, picked: Appraisal, appraisals: Sequence[Appraisal]
+) -> Replay:
+    nats = settings.nats(route, picked.model.header)
+    paying = replace(picked, surcharge=(*picked.surcharge, Term("settings", nats)))
+    trials = (Trial(it.model.form, it.model.size, it.bits, it.errors) for it in appraisals)
+    return Replay(paying.error_bound, nats / math.log(2), RELEASE, settings, tuple(trials))
 
 
 def _surcharges(candidates: Sequence[Candidate], route: Route) -> list[tuple[Term, ...]]:
@@ -113,13 +129,16 @@ def _surcharges(candidates: Sequence[Candidate], route: Route) -> list[tuple[Ter
 
 def _masks(
     header: Header, parts: Sequence[Part], route: Route, map_parts: Mapper
-) -> list[tuple[Mask, Mask] | None]:
+) -> tuple[Sequence[tuple[Mask, Mask] | None], tuple[str, ...]]:
+    """For each part its fitting and its counted rows, and any doubts about the shuffle."""
     if not route.shuffles:
-        return [None] * len(parts)
+        return [None] * len(parts), ()
     keys = list(map_parts(partial(_keys, header), parts))
     ends = np.cumsum([part.shape[1] for part in keys])[:-1]
-    fitting, counted = divide(np.hstack(keys), route)
-    return list(zip(np.split(fitting, ends), np.split(counted, ends), strict=True))
+    joined = np.hstack(keys)
+    fitting, counted = divide(joined, route)
+    masks = zip(np.split(fitting, ends), np.split(counted, ends), strict=True)
+    return list(masks), tuple(map(str, shuffle_doubts(joined[0, fitting | counted])))
 
 
 def _keys(header: Header, part: Part) -> Hashes:
@@ -138,7 +157,7 @@ def _count(
             tally(model, rows, with_pointers=False) if model.rule_ids else unused
             for model, unused in zip(models, counted, strict=True)
         ]
-    fingerprint = Fingerprint.of(row_hashes(models[0].header, table))
+    fingerprint = Fingerprint.of(models[0].header, table)
     return _Count(fingerprint, table.unlabelled, counted, fitting)
 
 
@@ -160,7 +179,7 @@ def _assumptions(route: Route, header: Header, unlabelled: int) -> tuple[str, ..
     elif route.method == "holdout":
         assumptions.append(
             "Nobody looked at the held-out rows, or tried other seeds, settings or models on this "
-            "table, before this fit."
+            "table, before this fit. No earlier step chose or built columns from these rows."
         )
     else:
         assumptions.append(
@@ -170,9 +189,10 @@ def _assumptions(route: Route, header: Header, unlabelled: int) -> tuple[str, ..
     if route.method == "fresh" and route.group is not None:
         assumptions.append("None of these groups had a row among those that shaped the model.")
     if route.shuffles:
+        changing = "reordering" if header.reading.version == 1 else "renaming"
         assumptions.append(
             "The shuffle, seeded from the table's fingerprint, acts as a random one, and nobody "
-            "redrew it by reordering, dropping or retyping columns."
+            f"redrew it by {changing}, dropping or retyping columns."
         )
     if unlabelled:
         assumptions.append("Rows without a label were left out: the claim is about rows with one.")

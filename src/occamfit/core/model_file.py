@@ -11,11 +11,17 @@ from pathlib import Path
 from typing import Any
 
 import jsonschema_rs
-import numpy as np
 
 from occamfit.core import strict_json
 from occamfit.core.atomic import replacing
-from occamfit.core.certificate_json import certificate_from_json, certificate_to_json, tables_named
+from occamfit.core.certificate import FORMAT_VERSION
+from occamfit.core.certificate_json import (
+    certificate_from_json,
+    certificate_to_json,
+    parameters_from_json,
+    parameters_to_json,
+    tables_named,
+)
 from occamfit.core.conditions import KIND_OF_TEST
 from occamfit.core.forms import load_forms
 from occamfit.core.forms.model import FORMS
@@ -25,7 +31,6 @@ from occamfit.tables.table import InputError, Kind, Reading
 
 load_forms()
 
-FORMAT_VERSION = 1
 EDITED = "The file was edited after it was certified. Run `occamfit certify` to bound it again."
 
 Document = dict[str, Any]
@@ -66,8 +71,8 @@ def read_document(path: FilePath) -> Document:
 def checked(document: Any, name: str = "the model") -> Document:
     if not isinstance(document, dict) or "format_version" not in document:
         raise _unreadable(name, "it has no format_version, so it is no occamfit model")
-    if (version := document["format_version"]) != FORMAT_VERSION:
-        known = f"this occamfit reads version {FORMAT_VERSION}, so try a newer one"
+    if (version := document["format_version"]) not in range(1, FORMAT_VERSION + 1):
+        known = f"this occamfit reads versions up to {FORMAT_VERSION}, so try a newer one"
         raise _unreadable(name, f"its format version is {version!r:.20}; {known}")
     try:
         _validator(_own_schema(document)).validate(document)
@@ -93,7 +98,7 @@ def to_document(record: Record) -> Document:
     if certificate is None or certificate.model != model:
         raise InputError("it has no certificate of its own; certify it first")
     document: Document = {
-        "format_version": FORMAT_VERSION,
+        "format_version": certificate.format_version,
         "target": header.target,
         "classes": list(header.classes),
         "model": {"form": model.form, **model.to_json()},
@@ -103,14 +108,13 @@ def to_document(record: Record) -> Document:
         "reading": {"na": list(header.reading.na), "keep_case": header.reading.keep_case},
         "notices": list(record.notices),
     }
+    if header.reading.version != certificate.format_version:
+        document["reading"]["version"] = header.reading.version
     document["certificate"]["model_sha256"] = _digest(document)
     if record.learner is not None:
         # The number of threads belongs to a machine, and changes no model.
         parameters = {key: value for key, value in record.parameters.items() if key != "n_jobs"}
-        document["learner"] = {
-            "name": record.learner,
-            "parameters": {key: _parameter_to_json(value) for key, value in parameters.items()},
-        }
+        document["learner"] = {"name": record.learner, "parameters": parameters_to_json(parameters)}
     if record.search is not None:
         frontier = [asdict(point) for point in record.search.frontier]
         document["search"] = {**asdict(record.search), "frontier": frontier}
@@ -124,18 +128,16 @@ def _record(document: Document) -> Record:
     if claim is None:
         return Record(model)
     learner = document.get("learner", {"name": None, "parameters": {}})
-    parameters = {
-        key: dict(value) if isinstance(value, list) else value
-        for key, value in learner["parameters"].items()
-    }
+    parameters = parameters_from_json(learner["parameters"])
     if claim["model_sha256"] != _digest(document):
-        history = tables_named(claim), claim.get("group")
+        history = tables_named(claim, model.header), claim.get("group")
         return Record(model, None, learner["name"], parameters, None, (EDITED,), *history)
     search = document.get("search")
     if search is not None:
         frontier = tuple(FrontierPoint(**point) for point in search["frontier"])
         search = Search(**{**search, "frontier": frontier})
-    certificate, notices = certificate_from_json(claim, model), tuple(document.get("notices", ()))
+    certificate = certificate_from_json(claim, model, int(document["format_version"]))
+    notices = tuple(document.get("notices", ()))
     return Record(model, certificate, learner["name"], parameters, search, notices)
 
 
@@ -143,8 +145,10 @@ def _header(document: Document) -> Header:
     """A model written by hand may leave out what its conditions and labels imply."""
     fields, is_whole = document["model"], {"columns", "classes"} <= document.keys()
     conditions, labels = ([], []) if is_whole else FORMS[fields["form"]].implied(fields)
-    reading = document.get("reading")
-    reading = Reading(tuple(reading["na"]), reading["keep_case"]) if reading else Reading()
+    reading = Reading()
+    if stated := document.get("reading"):
+        version = int(stated.get("version", document["format_version"]))
+        reading = Reading(tuple(stated["na"]), stated["keep_case"], version)
     if "columns" in document:
         columns = tuple(
             ColumnType(
@@ -180,13 +184,6 @@ def _column_to_json(column: ColumnType) -> Document:
     if column.spellings or not column.all_spellings:
         fields.update(spellings=list(column.spellings), all_spellings=column.all_spellings)
     return fields
-
-
-def _parameter_to_json(value: Any) -> Any:
-    """A mapping becomes a list of pairs, because its keys are labels of any type."""
-    if isinstance(value, Mapping):
-        return [list(map(_parameter_to_json, pair)) for pair in value.items()]
-    return value.item() if isinstance(value, np.generic) else value
 
 
 def _digest(document: Document) -> str:

@@ -41,7 +41,7 @@ def certify_record(before: Record, read: Callable[[Request], Parts], terms: Term
     # Rows that came in groups when the model was last certified very likely still do.
     group = None if terms.ungrouped else terms.group or before.group
     target = terms.target or before.model.header.target
-    parts = read(replace(before.model.request(), target=target, group=group))
+    parts = read(replace(before.model.request(), target=target, group=group, with_others=True))
     model, earlier = before.model, before.certificate
     notices: list[str] = []
     unmet = _Unmet(model)
@@ -56,10 +56,11 @@ def certify_record(before: Record, read: Callable[[Request], Parts], terms: Term
     certificate = issue(
         [Candidate(model)], parts, route, float(terms.confidence), map_parts=map_parts
     )
+    notices += certificate.doubts
     if len(parts) == 1:
         notices += guard_notices(parts[0](), model.header)
     if terms.fresh:
-        notices += check_fresh(before, certificate)
+        notices += check_fresh(before, certificate, parts[0]())
     certificate = _with_history(certificate, before, terms).doubting(notices)
     if certificate.contradicts_earlier:
         notices.append("The fresh rows contradict the earlier certificate: do not rely on it.")
@@ -106,11 +107,12 @@ def _with_history(certificate: Certificate, before: Record, terms: Terms) -> Cer
     earlier, positive = before.certificate, terms.positive
     if earlier and positive is None and len(certificate.confusion) == 2:
         positive = earlier.positive
-    return replace(
-        certificate,
-        earlier_tables=tuple(table for table in before.seen if table != certificate.fingerprint),
-        earlier_bound=earlier.error_bound if earlier and terms.fresh else None,
-    ).naming(positive, terms.prevalence)
+    if earlier and terms.fresh:
+        # The model is frozen, so the two certificates have the same statements in the same order.
+        ranges = tuple((it.lower, it.upper) for it in earlier.statements)
+        certificate = replace(certificate, earlier_bound=earlier.error_bound, earlier_ranges=ranges)
+    tables = tuple(table for table in before.seen if table != certificate.fingerprint)
+    return replace(certificate, earlier_tables=tables).naming(positive, terms.prevalence)
 
 
 def _outline(part: Callable[[], Table]) -> Table:

@@ -1,19 +1,25 @@
 """Which rows a certificate counts: all, one of each group, or a held-out share."""
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from scipy.special import gammaln
 
 from occamfit.arrays import Indices, Mask
 from occamfit.core.hashing import GOLDEN, Hashes, group_hashes, mix, row_hashes
 from occamfit.core.header import Header
+from occamfit.core.notices import Doubt
 from occamfit.tables.table import InputError, Table
 
 Method = Literal["all_rows", "holdout", "fresh"]
 
 GROUP_STREAM, HOLDOUT_STREAM, LEARNER_STREAM = 1, 2, 3
 SEEDS = range(2**32)
+# docs/certificate.md shows how a bound can fail too often when one table is likelier than this.
+_LIKELIEST_TABLE = 1e-4
 
 
 @dataclass(frozen=True)
@@ -73,3 +79,22 @@ def divide(keys: Hashes, route: Route) -> tuple[Mask, Mask]:
     counted = np.zeros_like(fitting)
     counted[order[:held_out]] = True
     return fitting & ~counted, counted
+
+
+def shuffle_doubts(hashes: Hashes) -> Iterator[str]:
+    """A seed taken from the table acts as a random one only if no table is likely to recur.
+
+    The likeliest is about the one in hand, were its rows' shares those of the population.
+    """
+    rows, counts = len(hashes), np.unique(hashes, return_counts=True)[1]
+    if not len(repeated := counts[counts > 1]):
+        return
+    log_chance = math.lgamma(rows + 1) - rows * math.log(rows)
+    log_chance += (repeated * np.log(repeated) - gammaln(repeated + 1)).sum()
+    if log_chance > math.log(_LIKELIEST_TABLE):
+        yield Doubt(
+            f"These {rows:,} rows are of only {len(counts):,} different kinds, so the same table "
+            "could well be drawn again. The shuffle that picks the counted rows is seeded by the "
+            "table, and so cannot be taken as random. Use the all-rows bound, with no holdout "
+            "and one row of each group."
+        )

@@ -1,7 +1,7 @@
 """Every format that a model can be exported in."""
 
 from occamfit.core.record import Record
-from occamfit.export.code import python, sql
+from occamfit.export.code import checker, python, sql
 from occamfit.export.drawing.saving import save
 from occamfit.export.figure import figure
 from occamfit.export.forms import export_of
@@ -9,7 +9,7 @@ from occamfit.export.text import summary
 from occamfit.tables.source import quoted
 from occamfit.tables.table import InputError
 
-FORMATS = ("text", "sql", "python", "svg", "png", "pdf", "html")
+FORMATS = ("text", "sql", "python", "check", "svg", "png", "pdf", "html")
 
 
 def render(
@@ -32,6 +32,8 @@ def render(
         return sql.query(record, export_of(record).sql, dialect, table, recount).encode()
     if format == "python":
         return python.module(record, export_of(record).python).encode()
+    if format == "check":
+        return checker.checker(record, export_of(record).plain_form).encode()
     if format == "html":
         from occamfit.export.report.page import page  # It loads Matplotlib.
 

@@ -49,7 +49,8 @@ def summary(record: Record, most_lines: int | None = None) -> str:
     tables = [lines, *(_family(name, family) for name, family in export.other_families.items())]
     sentences = [wording.NO_CERTIFICATE]
     if certificate is not None:
-        sentences = [*wording.claim(certificate), wording.trust(certificate)]
+        trust = f"{wording.trust(certificate)} {certificate.earlier_steps}"
+        sentences = [*wording.claim(certificate), trust]
     if certificate is not None and search is not None:
         sentences += wording.optimality(search), *wording.estimates(search)
         if record.learner == "auto":

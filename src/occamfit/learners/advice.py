@@ -15,7 +15,7 @@ def advice(certificate: Certificate, classes_weighed: bool) -> Iterator[str]:
     if classes_weighed:
         return
     commonest, baseline_error = certificate.baseline
-    # Held-out rows can be used once, so trying something else on them would void the next bound.
+    # Trying something else on the same held-out rows voids all but the next replay bound.
     again = "" if certificate.method == "all_rows" else " Do so on new rows, or with no holdout."
     if certificate.error_bound >= baseline_error:
         yield (

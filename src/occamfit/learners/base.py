@@ -22,13 +22,22 @@ from occamfit.core.header import Header
 from occamfit.core.notices import unlisted_notices, warn
 from occamfit.core.parameters import check_number
 from occamfit.core.record import Record, Search
+from occamfit.core.settings import Settings
 from occamfit.docstrings import documenting
 from occamfit.learners import inputs
 from occamfit.learners.advice import advice
 from occamfit.learners.clock import Clock
+from occamfit.learners.portable import dot
+from occamfit.learners.registry import LEARNERS
 from occamfit.learners.task import Learned, Task
 from occamfit.tables.frames import has_column_names, labelled_rows
-from occamfit.tables.table import Reading, Table
+from occamfit.tables.table import Reading, Request, Table
+
+# The core pays for the first four itself. The others are fixed in advance, or change no model.
+_NO_SETTINGS_OF_A_LEARNER = (
+    *("holdout", "random_state", "keep_case", "group"),
+    *("confidence", "columns_considered", "time_limit", "n_jobs"),
+)
 
 documented = documenting(
     {
@@ -39,15 +48,19 @@ documented = documenting(
     The probability, over the draw of the rows, that the bound holds.""",
         "holdout": """float, optional
     A share of rows to certify on and not learn from. The bound is usually tighter, but a
-    reviewer must trust that nobody retried.""",
+    reviewer must trust that nobody retried, or else replay the fit for its `replay_bound`.""",
+        "group": """str, optional
+    The column of X that names each row's patient or customer. One row of each is used. Unlike
+    the `groups` of `fit`, it reaches the estimator through `GridSearchCV`.""",
         "class_weight": '"balanced" or dict, optional\n    The cost of an error on each class.',
         "time_limit": "float, optional\n    Seconds after which the best so far is certified.",
         "n_jobs": "int, optional\n    Threads, as in joblib. They never change the model.",
         "columns_considered": """int, optional
-    How many columns there were before an earlier step picked some by looking at these rows.""",
+    How many columns there were before an earlier step picked some by looking at these rows.
+    It cannot go with `holdout`.""",
         "keep_case": 'bool, default False\n    Whether "Yes" and "yes" are different.',
         "random_state": """int, default 0
-    Seeds the search and the held-out rows. Trying several voids a held-out certificate.""",
+    Seeds the search and the held-out rows. A held-out `error_bound` allows one try.""",
     },
     attributes="""model_ : Model
     The model as plain data. Print it.
@@ -59,6 +72,9 @@ notices_ : tuple of str
     What the fit had to say about the table and the model.
 classes_, n_features_in_, feature_names_in_ : ndarray, int, ndarray
     As in scikit-learn.""",
+    notes="""The certificate is void if an earlier step of a `Pipeline` was fitted to these rows,
+as `SelectKBest`, LDA and a target encoder are, and an estimator cannot see such a step. Put the
+whole pipeline inside `HoldoutClassifier`.""",
     example=""">>> from sklearn.datasets import load_breast_cancer
 >>> from occamfit import $own_name
 >>> X, y = load_breast_cancer(return_X_y=True)
@@ -84,6 +100,7 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[
     n_jobs: int | None = None
     columns_considered: int | None = None
     keep_case: bool = False
+    group: str | None = None
     random_state: int | None = 0
 
     model_: Model
@@ -98,7 +115,7 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[
         """The candidate with the least of this is certified."""
         if not task.weighted:
             return appraisal.error_bound
-        return -float(task.class_costs @ task.recalls(appraisal))
+        return -float(dot(task.class_costs, task.recalls(appraisal)))
 
     def _review(self, certificate: Certificate) -> tuple[str, ...]:
         """Notices about the model that was certified."""
@@ -126,7 +143,12 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[
         Returns
         -------
         self
+
+        Notes
+        -----
+        $notes
         """
+        inputs.check_group(self.group, X, groups)
         self._fit_table(self._labelled_table(X, y, groups), Clock())
         if not has_column_names(X):
             del self.feature_names_in_
@@ -199,7 +221,20 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[
         return {"text/plain": repr(self), "text/html": notebook.html(self._current_record())}
 
     def _labelled_table(self, X: Any, y: Any, groups: Any) -> Table:
-        return inputs.labelled_table(self, X, y, groups, Reading(keep_case=bool(self.keep_case)))
+        request = Request(group=self.group, reading=Reading(keep_case=bool(self.keep_case)))
+        return inputs.labelled_table(self, X, y, groups, request)
+
+    def _settings(self) -> Settings | None:
+        """What a reviewer would run again. A learner from outside occamfit has no such name."""
+        if self._name not in LEARNERS or LEARNERS[self._name].load() is not type(self):
+            return None
+        defaults = type(self)().get_params()
+        changed = {
+            name: inputs.plain(value)
+            for name, value in self.get_params().items()
+            if name not in _NO_SETTINGS_OF_A_LEARNER and value != defaults[name]
+        }
+        return Settings(self._name, changed)
 
     def _fit_table(self, table: Table, clock: Clock) -> Record:
         if self._needs_holdout:
@@ -215,6 +250,7 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[
             holdout=self.holdout,
             random_state=self.random_state,
             columns_considered=self.columns_considered,
+            settings=self._settings(),
         )
         assert record.certificate is not None
         assert record.search is not None
@@ -242,7 +278,8 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[
         )
         learned = self._learn(task)
         clock.report("Certifying", 0.0)
-        return replace(learned, prefer=partial(self._preference, task))
+        prefer = partial(self._preference, task)
+        return replace(learned, prefer=prefer, cut_short=clock.cut_short.is_set())
 
     def _adopt(self, record: Record) -> Self:
         """Become the fitted estimator that the record describes."""

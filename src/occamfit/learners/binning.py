@@ -11,6 +11,7 @@ from occamfit.core.conditions import Condition, IsMissing, OneOf
 from occamfit.learners.clock import Clock
 from occamfit.learners.cuts import Cuts, SortedColumn, gap_bits
 from occamfit.learners.jit import inline_kernel
+from occamfit.learners.portable import log2
 from occamfit.tables.table import Column
 
 Codes = NDArray[np.uint16]
@@ -123,7 +124,7 @@ def _bin_categories(column: Column, fewest_rows: int, out: Codes) -> Binning:
     bin_of_code[kept] = np.arange(1, len(kept) + 1)
     bin_of_code[-1] = GAP_BIN
     out[:] = bin_of_code[column.values]
-    bits = np.concatenate([[gap_bits(gaps, len(out))], np.log2(len(out) / counts[kept]), [np.inf]])
+    bits = np.concatenate([[gap_bits(gaps, len(out))], log2(len(out) / counts[kept]), [np.inf]])
     return Binning(column.name, bits, categories=tuple(column.categories[code] for code in kept))
 
 

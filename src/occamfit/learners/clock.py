@@ -22,9 +22,13 @@ class Clock:
     interrupted: Event = field(default_factory=Event)
     report: Callable[[str, float], None] = _silent
     """Takes a few words on the current stage, and the share of it that is done."""
+    cut_short: Event = field(default_factory=Event)
+    """Set once the time has had a say in a search. Such a fit cannot be replayed."""
 
     def expired(self) -> bool:
-        return self.interrupted.is_set() or time.monotonic() >= self.deadline
+        if expired := self.interrupted.is_set() or time.monotonic() >= self.deadline:
+            self.cut_short.set()
+        return expired
 
     def seconds_left(self) -> float:
         return 0.0 if self.expired() else self.deadline - time.monotonic()
@@ -40,7 +44,9 @@ class Clock:
         return self.limited(self.seconds_left() * share)
 
     def __reduce__(self) -> tuple[Callable[..., "Clock"], tuple[float]]:
-        # A worker on another machine shares neither the event, the bar nor the monotonic time.
+        # A worker on another machine shares neither the events, the bar nor the monotonic time.
+        if self.deadline < math.inf:
+            self.cut_short.set()  # We would not hear if it expired there.
         return _started_with, (self.seconds_left(),)
 
 

@@ -11,12 +11,13 @@ import numpy as np
 from occamfit.arrays import Floats, Indices
 from occamfit.core import codes
 from occamfit.core.conditions import AtMost, Until
+from occamfit.learners.portable import LN_2, log2, steady
 from occamfit.tables.table import Column
 
-GAPS_YES_BITS = math.log2(codes.GAPS_SAY_NO / codes.GAPS_SAY_YES)
+GAPS_YES_BITS = log2(codes.GAPS_SAY_NO / codes.GAPS_SAY_YES)
 """What a threshold or a set costs on top when gaps answer "yes"."""
 
-_POINTED_BITS = -math.log2(codes.POINTED * codes.GAPS_SAY_NO)
+_POINTED_BITS = -log2(codes.POINTED * codes.GAPS_SAY_NO)
 _DIGITS = np.arange(1, len(codes.ROUNDED_TO_DIGITS) + 1)[:, None]
 _ROUNDED_WEIGHTS = np.array(codes.ROUNDED_TO_DIGITS)[:, None] / 1000
 _EXACT_WEIGHTS = np.array([codes.digit_weights(d + 1)[0] for d in range(len(_DIGITS) + 1)]) / 1000
@@ -95,14 +96,14 @@ class SortedColumn:
             ways[part] = mass.argmax(axis=0)
             best = ways[part], np.arange(mass.shape[1])
             limits[part], masses[part] = offered[best], mass[best]
-        bits = _POINTED_BITS - np.log2(masses * (codes.READ_AS_TYPED / self.rows))
+        bits = _POINTED_BITS - log2(masses * (codes.READ_AS_TYPED / self.rows))
         return Cuts(self.name, limits, bits, below, ways if self._is_date else None)
 
     def _thinned(self, first: int, stop: int, most: int) -> Indices:
         # A threshold is cheap because many rows round to it, so a few probes find the cheap ones.
         below = self.below[first:stop]
         span = below[-1] - below[0]
-        shares = np.sin(np.linspace(0, np.pi / 2, most + 1)) ** 2
+        shares = dense_at_ends(most)
         by_step = below[(shares * (len(below) - 1)).astype(np.intp)]
         probes = np.union1d(by_step, below[0] + (shares * span).astype(np.intp))
         limits, masses = map(np.ravel, self._offers(self.values[probes - 1]))
@@ -122,14 +123,20 @@ class SortedColumn:
         return limits, weights * rows
 
 
+def dense_at_ends(stretches: int) -> Floats:
+    """The ends of so many stretches from 0 to 1, the shortest first and last."""
+    shares: Floats = steady(np.sin(np.linspace(0, np.pi / 2, stretches + 1)) ** 2)
+    return shares
+
+
 def gap_bits(gaps: int, rows: int) -> float:
     """The test "is missing", on a column with so many gaps."""
-    return math.log2(rows / (codes.POINTED * gaps)) if gaps else math.inf
+    return log2(rows / (codes.POINTED * gaps)) if gaps else math.inf
 
 
 def set_size_bits(size: int, any_looks_typed: bool) -> float:
     """What a set costs beside log2(rows / count) for each of its categories."""
-    return _POINTED_BITS + codes.set_nats(size, any_looks_typed) / math.log(2)
+    return _POINTED_BITS + steady(codes.set_nats(size, any_looks_typed) / LN_2)
 
 
 def _periods(cells: Floats) -> tuple[Floats, Floats, Floats]:

@@ -1,7 +1,7 @@
 """An estimator's X, y and class weights, with the errors that scikit-learn's conventions need."""
 
 from collections.abc import Mapping
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -11,15 +11,37 @@ from sklearn.utils.validation import check_array, column_or_1d
 from occamfit.core.fitting import FittingRows
 from occamfit.core.header import Header
 from occamfit.core.parameters import check_number
+from occamfit.learners.portable import dot
 from occamfit.tables.frames import from_frame, has_column_names, read_frame
-from occamfit.tables.table import InputError, Reading, Request, Table
+from occamfit.tables.table import InputError, Request, Table
 
 
 def labelled_table(
-    estimator: BaseEstimator, X: Any, y: Any, groups: Any, reading: Reading
+    estimator: BaseEstimator, X: Any, y: Any, groups: Any, request: Request
 ) -> Table:
     y = checked_labels(estimator, y)
-    return from_frame(_checked(estimator, X), y, groups=groups, request=Request(reading=reading))
+    return from_frame(_checked(estimator, X), y, groups=groups, request=request)
+
+
+def check_group(group: Any, X: Any, groups: Any) -> None:
+    if group is None:
+        return
+    if groups is not None:
+        raise InputError("Give either the parameter group or the groups of fit, not both.")
+    if not (isinstance(group, str) and has_column_names(X)):
+        raise InputError(
+            f"group must name a column of a frame; got {group!r} and a {type(X).__name__}. "
+            "A pipeline keeps the names with set_output(transform='pandas')."
+        )
+
+
+def plain(value: Any) -> Any:
+    """A parameter's value in the types that a model file has."""
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    if isinstance(value, Real):
+        return int(value) if isinstance(value, Integral) else float(value)
+    return value
 
 
 def checked_labels(estimator: BaseEstimator, y: Any) -> Any:
@@ -61,7 +83,7 @@ def class_weights(class_weight: Any, rows: FittingRows) -> tuple[float, ...]:
     else:
         given = {header.key(label): weight for label, weight in (class_weight or {}).items()}
         weights = np.array([given.get(header.key(label), 1) for label in header.classes], float)
-    return tuple((weights * sizes.sum() / (weights @ sizes)).tolist())
+    return tuple((weights * sizes.sum() / dot(weights, sizes)).tolist())
 
 
 def _checked(estimator: BaseEstimator, X: Any) -> Any:

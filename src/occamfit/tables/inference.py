@@ -26,13 +26,11 @@ _AMBIGUOUS = {
 }
 
 
-def is_evidently_text(column: Column) -> bool:
-    """Whether these cells alone rule out a column of numbers or dates."""
-    if column.declared or not column.categories:
-        return True
-    cells = [cell for spellings in column.spellings for cell in spellings]
-    numbers = all(number_readings(cell) and not is_code(cell) for cell in cells)
-    return not numbers and not all(map(date_readings, cells))
+def could_be_typed(column: Column) -> bool:
+    """Whether this column of categories might, by these cells alone, be one of numbers or dates."""
+    keys = column.categories
+    numbers = all(number_readings(key) and not is_code(key) for key in keys)
+    return column.kind == "text" and (numbers or all(map(date_readings, keys)))
 
 
 class ColumnParser:
@@ -74,6 +72,13 @@ class ColumnParser:
                 complaint = f"is infinite, or too large to hold exactly as a number. {ways_out}"
                 raise self.fault(cells, values.index(infinity), name, complaint)
         return Column(name, kind, np.array([*values, np.nan])[cells.codes], declared=declared)
+
+    def roughly(self, cells: Unparsed, name: str) -> Column:
+        """Enough to tell which rows share a value, with no notice about any cell."""
+        cells = self._labelled(cells)
+        if isinstance(cells, Factorized):
+            return Column(name, "text", self.without_gaps(cells, name, None)[0].codes)
+        return Column(name, "date" if cells.dtype.kind == "M" else "number", cells.astype(float))
 
     def as_written(self, cells: Unparsed) -> list[str | None]:
         cells = Factorized.of(self._labelled(cells))

@@ -33,7 +33,8 @@ def data_parts(X: Any, y: Any, groups: Any, request: Request) -> Parts:
         return file_parts(os.fspath(X), None, request)
     if y is None:
         raise InputError("The labels y are needed, unless X is the path of a file that has them.")
-    require_groups(request, groups)
+    if request.group not in getattr(X, "columns", ()):
+        require_groups(request, groups)
     return [partial(read_part, read_frame(X, request, y, groups))]
 
 

@@ -1,5 +1,8 @@
 """A source and a request to a table: the one path that files and frames share."""
 
+from collections.abc import Iterator
+from contextlib import suppress
+
 from occamfit.tables import limits
 from occamfit.tables.inference import ColumnParser
 from occamfit.tables.labels import read_target
@@ -12,6 +15,8 @@ _OTHER_GROUP = (
     "The model was certified on one row for each. To certify it here, name another column with "
     "--group, or pass --ungrouped if the rows are independent."
 )
+
+_MOST_OTHERS = 100  # Each is loaded alone, and ids come early in a table.
 
 Named = tuple[str, Unparsed]
 
@@ -45,6 +50,8 @@ def read_source(
     else:
         fields = schema.all_fields(request, but={*ignored, target_at, group_at})
     columns, group = _columns(parser, fields), groups and _group(parser, *groups)
+    used = {target_at, group_at, *(position for _, position, _ in fields)}
+    unused = [at for at in range(len(source.names)) if at not in used]
     kept = source.load([schema.require(name) for name in request.keep], numeric=False)
     if target is not None and source.rows and not rows and not source.is_part:
         raise InputError(
@@ -58,6 +65,8 @@ def read_source(
         group=group,
         reading=request.reading,
         width=len(source.names) - (target_at is not None),
+        ignored=len(unused),
+        others=tuple(_others(parser, unused)) if request.with_others and not source.is_part else (),
         unlabelled=source.rows - rows,
         notices=tuple(dict.fromkeys([*source.notices, *parser.notices])),
         kept=dict(zip(request.keep, map(parser.as_written, kept), strict=True)),
@@ -72,6 +81,13 @@ def _columns(parser: ColumnParser, fields: list[Field]) -> tuple[Column, ...]:
         for (name, position, kind), cells in zip(batch, loaded, strict=True):
             columns[name] = parser.parse(cells, name, position, kind)
     return tuple(columns[name] for name, _, _ in fields)
+
+
+def _others(parser: ColumnParser, positions: list[int]) -> Iterator[Column]:
+    for at in positions[:_MOST_OTHERS]:
+        with suppress(InputError):  # That it cannot be read may be why it is left out.
+            (cells,) = parser.source.load([at], numeric=True)
+            yield parser.roughly(cells, parser.source.names[at])
 
 
 def _group(parser: ColumnParser, name: str, cells: Unparsed) -> Column:

@@ -27,6 +27,11 @@ class Reading:
 
     na: tuple[str, ...] = ("NA", "N/A", "NULL", "NaN", "#N/A", "?")
     keep_case: bool = False
+    version: int = 2
+    """The format version whose rules hash the rows. A model keeps the one that it began with."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"version": 1} | state)
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,6 +105,10 @@ class Table:
     reading: Reading = field(default_factory=Reading)
     width: int = 0
     """The columns that the source held beside the target, read or not."""
+    ignored: int = 0
+    """How many of those are neither among `columns` nor the groups."""
+    others: tuple[Column, ...] = ()
+    """Some of the ignored columns, if the request asks. Their text has codes but no categories."""
     unlabelled: int = 0
     """Rows left out because they had no label."""
     notices: tuple[str, ...] = ()
@@ -124,6 +133,7 @@ class Table:
             rows=len(range(self.rows)[rows] if isinstance(rows, slice) else rows),
             target=self.target and self.target.take(rows),
             group=self.group and self.group.take(rows),
+            others=(),
             kept={},
         )
 
@@ -140,6 +150,8 @@ class Request:
     optional: frozenset[str] = frozenset()
     """Names in `kinds` that the source may lack. The table then lacks them too."""
     ignore: tuple[str, ...] = ()
+    with_others: bool = False
+    """Also give a rough reading of the columns that are left out, since one may be an id."""
     group: str | None = None
     keep: tuple[str, ...] = ()
     reading: Reading = field(default_factory=Reading)

@@ -60,3 +60,9 @@ def plural(count: int, one: str, many: str | None = None) -> str:
 def some_of(names: Sequence[str], most: int) -> str:
     """The first few names, and how many more there are."""
     return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
+
+
+def name_order(name: str) -> tuple[int, str, str]:
+    """Sorts columns as format version 2 hashes them. Shorter names come first, as x9 before x10."""
+    key = text_key(name, keep_case=False)
+    return len(key), key, name

@@ -9,7 +9,7 @@ from occamfit.verifier.forms import Form
 from occamfit.verifier.recount import Recount
 
 
-def unchecked(document: Json, form: Form, found: Recount) -> Iterator[str]:
+def unchecked(document: Json, form: Form, found: Recount, replayed: bool = False) -> Iterator[str]:
     certificate = document["certificate"]
     units = "groups" if "group" in certificate else "rows"
     yield f"That the {units} are independent and come from the population of later use."
@@ -20,9 +20,7 @@ def unchecked(document: Json, form: Form, found: Recount) -> Iterator[str]:
     if certificate["method"] == "all_rows":
         yield _columns(document["columns_considered"], found.width)
     elif certificate["method"] == "holdout":
-        yield "That the held-out rows played no part in building the model or its columns."
-        models = "more candidates than the bits pay for" if certificate["bits"] else "other model"
-        yield f"That the held-out rows were used once, with no other seed or share and no {models}."
+        yield from _held_out(certificate, replayed)
     else:
         yield from _freshness(certificate, found)
         if form.leaf_counts:
@@ -40,6 +38,24 @@ def _columns(paid: int, width: int) -> str:
             "The bound is void if the others were dropped after a look at the labels."
         )
     return f"{statement}, none of them picked or built after a look at the rows."
+
+
+def _held_out(certificate: Json, replayed: bool) -> Iterator[str]:
+    models = "more candidates than the bits pay for" if certificate["bits"] else "other model"
+    used_once = (
+        "the held-out rows played no part in building the model or its columns, and were used "
+        f"once, with no other seed or share and no {models}."
+    )
+    if "replay" not in certificate:
+        yield f"That {used_once}"
+        return
+    yield f"For every bound but the replay bound: that {used_once}"
+    yield (
+        "For the replay bound: only that the table, with its columns and their names, and the "
+        "release were fixed in advance."
+    )
+    if not replayed:
+        yield "That the fit replays, as the replay bound needs. --replay (replay=True) checks it."
 
 
 def _freshness(certificate: Json, found: Recount) -> Iterator[str]:

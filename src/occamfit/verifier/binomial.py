@@ -1,52 +1,41 @@
 """The one inequality behind every bound, checked in high precision."""
 
-from fractions import Fraction
-from typing import Any
+from collections.abc import Iterable
+from decimal import MAX_EMAX, MIN_EMIN, ROUND_DOWN, Context, Decimal
 
-from mpmath import MPContext
-
-Real = Any
-"""An mpmath number. Its exponent is unbounded, so a weight or a tail never underflows."""
-
-# A context of our own, so that nobody else's precision changes or changes ours.
-mp = MPContext()
-mp.dps = 60
-
-# With 60 digits, and 160 bits in sums, the error for up to 10^10 rows is far below the margin,
-# which counts against the claim.
-_ONE = 1 << 160
-_MARGIN = mp.mpf("1e-25")
+ONE = Decimal(1)
+PRECISE = Context(prec=60, rounding=ROUND_DOWN, Emin=MIN_EMIN, Emax=MAX_EMAX)
+"""The context for all checking. Its exponents are so wide that no weight or tail underflows."""
 
 
-def real(number: Fraction) -> Real:
-    return mp.mpf(number.numerator) / number.denominator
+def is_bound(p: Decimal, k: int, n: int, risk: Decimal) -> bool:
+    """Whether k or fewer errors in n rows, at the error rate p, have a chance of at most `risk`."""
+    if not (0 < p < 1 and k < n):
+        return p >= 1
+    # Each count's chance is taken as a multiple of that of k, so no factorial is needed.
+    at_most = _series(i * (1 - p) / ((n - i + 1) * p) for i in range(k, 0, -1))
+    more = _series((n - i) * p / ((i + 1) * (1 - p)) for i in range(k, n)) - 1
+    return at_most * Decimal("1.000000000000000000001") <= risk * (at_most + more)
 
 
-def tail(k: int, n: int, p: Fraction) -> Real:
-    """F(k; n, p), for 0 <= k < n and 0 < p < 1."""
-    if k > n * p:
-        return 1 - tail(n - k - 1, n, 1 - p)
-    # Below the mean the terms only shrink. Add them in fixed point, as multiples of the k-th.
-    wrong, right = p.numerator, p.denominator - p.numerator
-    term = total = _ONE
-    for i in range(k, 0, -1):
-        term = term * (i * right) // ((n - i + 1) * wrong)
-        if not term:
+def _series(ratios: Iterable[Decimal]) -> Decimal:
+    """1 + a + ab + abc + ..., for falling ratios, to far within the margin of `is_bound`."""
+    term = total = ONE
+    for ratio in ratios:
+        total += (term := term * ratio)
+        if term < total.scaleb(-40):
             break
-        total += term
-    return mp.binomial(n, k) * real(p) ** k * real(1 - p) ** (n - k) * total / _ONE
+    return total
 
 
-def is_bound(p: Fraction, k: int, n: int, risk: Real) -> bool:
-    """Whether p >= B(k, n, c), where risk = exp(-c) is below 1."""
-    if p >= 1:
-        return True
-    return p > 0 and k < n and bool(tail(k, n, p) <= risk * (1 - _MARGIN))
-
-
-def least_bound(k: int, n: int, risk: Real) -> Fraction:
-    """B(k, n, c) from above and within 2^-40, for messages only."""
-    low, high = Fraction(0), Fraction(1)
+def least_bound(k: int, n: int, risk: Decimal) -> Decimal:
+    """B(k, n, c) from above and within a relative 2^-40, for messages only."""
+    if k >= n:
+        return ONE
+    # From below, since the work grows with the distance between p and k/n.
+    low, step = ONE * k / n, ONE / n
+    while not is_bound(high := min(low + step, ONE), k, n, risk):
+        low, step = high, 2 * step
     for _ in range(40):
         middle = (low + high) / 2
         low, high = (low, middle) if is_bound(middle, k, n, risk) else (middle, high)

@@ -1,7 +1,8 @@
 """Everything that is checked, the most telling first."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from fractions import Fraction
 
@@ -9,28 +10,23 @@ import numpy as np
 
 from occamfit.tables.source import quoted
 from occamfit.tables.text import plural
-from occamfit.verifier.binomial import Real, mp
-from occamfit.verifier.claims import class_name, layout_faults, read_claims
-from occamfit.verifier.code import ONE, Codeword
+from occamfit.verifier.binomial import ONE
+from occamfit.verifier.bounds import check_claims, clinical_faults, differs, layout_faults
+from occamfit.verifier.code import Term, price
 from occamfit.verifier.document import Json, Metadata
 from occamfit.verifier.forms import Form
 from occamfit.verifier.recount import Recount
+from occamfit.verifier.settings import settings_weight
 from occamfit.verifier.shuffle import COUNTED, FITTING
-from occamfit.verifier.statements import FALSE, LOOSE, EvidenceSource, check_claims, differs, slack
+from occamfit.verifier.statements import model_claims, route_terms, rule_claims
 
 Check = tuple[str, Iterable[str]]
 """A sentence, and the reasons why it is not true."""
 
-_FAMILIES = {
-    "overall": "With {confidence:f}% confidence the true error is at most {bound}.",
-    "classes": "The bound on each class's recall.",
-    "rules": "The bound on each rule's error.",
-}
 
-
-def checks(metadata: Metadata, digest: str, form: Form, found: Recount) -> Iterator[Check]:
+def checks(metadata: Metadata, form: Form, found: Recount) -> Iterator[Check]:
     certificate = metadata.certificate
-    yield "The model and its claim are as they were issued.", _file_faults(metadata, digest)
+    yield "The model and its claim are as they were issued.", _file_faults(metadata)
     rows, columns = plural(found.rows, "labelled row"), plural(len(metadata.kinds), "column")
     table = (
         f"The table is the one that was certified: {rows}, compared on {columns} and the target."
@@ -46,29 +42,48 @@ def checks(metadata: Metadata, digest: str, form: Form, found: Recount) -> Itera
         yield "The statements can be checked.", obstacles
         return
 
-    source = EvidenceSource(metadata, form, found)
-    miscounts, by_family = check_claims(read_claims(metadata), source)
+    code, counts = found.code(metadata), found.counts[COUNTED].tolist()
+    rules = rule_claims(form, code, counts) if form.rule_ids else ()
+    miscounts, by_family = check_claims([*model_claims(form, code, counts), *rules], code)
     yield "The counts behind each bound.", miscounts
     yield _confusion(metadata, form, found)
     if form.leaf_counts and certificate["method"] != "fresh":
         yield "Each leaf's counts.", _leaf_faults(certificate, form, found)
-    yield _cost(source.code), _code_faults(certificate, source.code)
-    confidence = Decimal(str(certificate["confidence"])).scaleb(2)
-    bound = _percent_up(certificate["error_bound"])
+    terms = code.model(form) + route_terms(certificate)
+    yield _cost(terms), _code_faults(metadata, terms)
+    if "replay" in certificate:
+        weight, stated = settings_weight(metadata), certificate["replay"]["bits"]
+        by_family["replay"] += _bits_faults("The cost of the settings", stated, weight)
     for family, faults in by_family.items():
-        yield _FAMILIES[family].format(confidence=confidence, bound=bound), faults
+        yield _sentence(family, certificate), faults
     if "positive" in certificate:
         more = ", and the predictive values" if "prevalence" in certificate else ""
-        yield f"Sensitivity and specificity{more}.", _clinical_faults(metadata)
+        yield f"Sensitivity and specificity{more}.", clinical_faults(metadata)
 
 
-def _file_faults(metadata: Metadata, digest: str) -> Iterator[str]:
+def _sentence(family: str, certificate: Json) -> str:
+    if family == "replay":
+        return (
+            f"The replay bound, {_percent_up(certificate['replay_bound'])}, also pays "
+            f"{certificate['replay']['bits']:,.1f} bits for the settings in the file."
+        )
+    if family == "classes":
+        return "The bound on each class's recall."
+    if family == "rules":
+        return "The bound on each rule's error."
+    confidence = Decimal(str(certificate["confidence"])).scaleb(2)
+    scope = " on a random row of a new group" * ("group" in certificate)
+    bound = _percent_up(certificate["error_bound"])
+    return f"With {confidence:f}% confidence the true error{scope} is at most {bound}."
+
+
+def _file_faults(metadata: Metadata) -> Iterator[str]:
     certificate, paid, listed = metadata.certificate, metadata.stated_columns, len(metadata.kinds)
-    if certificate["model_sha256"] != digest:
+    if certificate["model_sha256"] != metadata.digest:
         yield "The file was changed after it was certified: model_sha256 does not match."
     if paid < listed:
         yield f"The file lists {listed:,} columns, but columns_considered is {paid:,}."
-    for key, method in (("holdout", "holdout"), ("earlier_bound", "fresh")):
+    for key, method in ("holdout", "holdout"), ("replay", "holdout"), ("earlier_bound", "fresh"):
         if key in certificate and certificate["method"] != method:
             yield f'The certificate has the key "{key}", which belongs to the method "{method}".'
 
@@ -113,57 +128,37 @@ def _leaf_faults(certificate: Json, form: Form, found: Recount) -> Iterator[str]
             yield f"The counts of leaf {leaf} are {rows}, but the file says {stated}."
 
 
-def _cost(code: Codeword) -> str:
-    if code.weight >= 1:
+def _cost(terms: Sequence[Term]) -> str:
+    weight, pointers = price(terms)
+    if weight >= 1:
         return "The bound pays no bits, as for a model that never saw the counted rows."
-    pointers = plural(code.pointers, "pointer")
-    return f"The bound pays for {_bits(code.weight):,.1f} bits and {pointers}."
+    return f"The bound pays for {_bits(weight):,.1f} bits and {plural(pointers, 'pointer')}."
 
 
-def _code_faults(certificate: Json, code: Codeword) -> Iterator[str]:
-    costs = certificate["bit_costs"]
-    figures = [("The size", certificate["bits"], code.weight)]
-    figures += [
-        (f"The cost of {quoted(heading)}", costs.get(heading, 0), code.factors.get(heading, ONE))
-        for heading in {**code.factors, **costs}
-    ]
-    for subject, stated, weight in figures:
-        found = _bits(weight)
-        # The issuer adds floats. The bounds are checked with the exact weight, so none gains.
-        if abs(Fraction(stated) - Fraction(found)) > max(found, 1) * 1e-9:
-            yield f"{subject} is {found:.12g} bits, but the file says {stated}."
-    yield from differs("pointers", certificate["pointers"], code.pointers)
-    at_cells = len(code.cell_pointers)
-    for label, free in zip(code.metadata.classes, certificate["free_pointers"], strict=True):
+def _code_faults(metadata: Metadata, terms: Sequence[Term]) -> Iterator[str]:
+    certificate, (weight, pointers) = metadata.certificate, price(terms)
+    costs, weights = certificate["bit_costs"], defaultdict[str, Decimal](lambda: ONE)
+    for term in terms:
+        weights[term.heading] *= term.weight
+    yield from _bits_faults("The size", certificate["bits"], weight)
+    for heading in {**weights, **costs}:
+        subject = f"The cost of {quoted(heading)}"
+        yield from _bits_faults(subject, costs.get(heading, 0), weights[heading])
+    yield from differs("pointers", certificate["pointers"], pointers)
+    at_cells = price([term for term in terms if term.heading != "classes"])[1]
+    for label, free in zip(metadata.classes, certificate["free_pointers"], strict=True):
         if free > at_cells:
             yield f"{quoted(label)} frees {plural(free, 'pointer')}, of only {at_cells:,} at cells."
 
 
-def _clinical_faults(metadata: Metadata) -> Iterator[str]:
-    certificate = metadata.certificate
-    positive = metadata.positions.get(metadata.key(certificate["positive"]))
-    if positive is None or len(metadata.classes) != 2:
-        yield f"The positive label {quoted(certificate['positive'])} is not one of two classes."
-        return
-    for key, c in (("sensitivity", positive), ("specificity", 1 - positive)):
-        name = class_name(metadata.classes[c])
-        if certificate[key] != certificate["recall_bounds"][name]:
-            yield f"The {key} {certificate[key]} is not the recall bound of {quoted(name)}."
-    if "prevalence" not in certificate:
-        return
-    a, b, v = (Fraction(certificate[key]) for key in ("sensitivity", "specificity", "prevalence"))
-    for side, right, wrong in (
-        ("positive", a * v, (1 - b) * (1 - v)),
-        ("negative", b * (1 - v), (1 - a) * v),
-    ):
-        proven = right and right / (right + wrong)
-        stated = certificate[f"{side}_predictive_value"]
-        if not proven - slack(proven) <= stated <= proven:
-            yield f"The {side} predictive value {stated} {FALSE if stated > proven else LOOSE}."
+def _bits_faults(subject: str, stated: float, weight: Decimal) -> Iterator[str]:
+    # The issuer adds floats.
+    if abs(Fraction(stated) - Fraction(found := _bits(weight))) > max(found, 1) * 1e-9:
+        yield f"{subject} is {found:.12g} bits, but the file says {stated}."
 
 
-def _bits(weight: Real) -> float:
-    return float(-mp.log(weight, 2))
+def _bits(weight: Decimal) -> float:
+    return float(-weight.ln() / Decimal(2).ln())
 
 
 def _percent_up(share: float) -> str:

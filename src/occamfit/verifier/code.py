@@ -1,135 +1,104 @@
 """The code, version 1: the weight of each choice that several forms make."""
 
 import math
-from collections.abc import Mapping, Sequence
-from decimal import Decimal
+from array import array
+from collections.abc import Callable, Iterable, Sequence
+from decimal import Context, Decimal
+from functools import partial
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from occamfit.arrays import Integers
 from occamfit.tables.text import looks_typed
-from occamfit.verifier.binomial import Real, mp
-from occamfit.verifier.conditions import CellRange, Predicate, significant_digits
-from occamfit.verifier.document import Metadata, utf8
+from occamfit.verifier.binomial import ONE
+from occamfit.verifier.conditions import period
+from occamfit.verifier.document import Json, Outline
 
-CellCounts = Mapping[CellRange | int, Integers]
-"""Counted rows by class: for each of a form's `sources`, and by position for its `matches`."""
-
-ONE = mp.mpf(1)
-POINTED, SPELLED = ONE * 31 / 32, ONE / 32
-# Whole thousandths, so that a tie between the exact and the rounded rows is a tie.
-_ROUNDING = {1: 370, 2: 360, 3: 160, 4: 50, 5: 30, 6: 15, 7: 5}
-_UNITS = {"Y": 400, "M": 300, "D": 200, "h": 40, "m": 30, "s": 20, "ms": 10}
-_MILLISECONDS_IN_ALL_YEARS = 3_652_425 * 86_400_000
+# In thousandths: for rounding to 1, 2, ... digits, and for a period by the length of its text.
+_ROUNDING = 370, 360, 160, 50, 30, 15, 5
+_UNITS = {4: 400, 7: 300, 10: 200, 13: 40, 16: 30, 19: 20, 23: 10}
 
 
-class Codeword:
-    """A weight W, built up by heading, with its pointers.
+class Term(NamedTuple):
+    """One factor of a weight W. If it is a pointer, `rows` are those it could pick, by class."""
 
-    All that it may know of the table are counted rows by class, in all and for some cells.
-    """
+    heading: str
+    weight: Decimal
+    rows: Sequence[int] = ()
 
-    def __init__(self, metadata: Metadata, labels: Integers, cells: CellCounts) -> None:
-        self.metadata, self.labels, self.cells, self.m = metadata, labels, cells, int(labels.sum())
-        self.factors: dict[str, Real] = {}
-        self.pointers = 0
-        self.cell_pointers: list[Integers] = []  # The rows that each could pick, by class
-        self._given_by_labels = ONE, 0  # The weight and pointers that a recall need not pay
 
-    @property
-    def weight(self) -> Real:
-        return mp.fprod(self.factors.values())
+class Code(NamedTuple):
+    """It knows the counted rows by class: in all, and with a column's cell from low to high."""
 
-    def blank(self) -> "Codeword":
-        return Codeword(self.metadata, self.labels, self.cells)
+    outline: Outline
+    labels: Sequence[int]
+    rows_with: Callable[[str | int, Any, Any], Sequence[int]]
+    labels_given: bool = False
 
-    def pay(self, heading: str, weight: Real) -> None:
-        self.factors[heading] = self.factors.get(heading, ONE) * weight
+    def model(self, form: Any) -> list[Term]:
+        seen = self.outline.certificate["method"] == "all_rows"
+        return [Term("form", Decimal(form.prior)), *form.encode(self)] if seen else []
 
-    def point_at(self, heading: str, cells: Sequence[Integers], message: Real = ONE) -> bool:
-        """Pay for a set of pointers, unless one has no row to pick: then the caller must spell."""
-        rows = [int(by_class.sum()) for by_class in cells]
-        if all(rows):
-            self.pay(heading, POINTED * message * self._pointed_set(rows))
-            self.pointers += len(cells)
-            self.cell_pointers += cells
-        return all(rows)
+    def constants(self, heading: str, rows: list[Any], pointed: Any, spelled: Any) -> list[Term]:
+        """A set of constants is pointed at if each has a row, and is otherwise spelled."""
+        if not all(map(sum, rows)):
+            return [Term(heading, ONE / 32 * spelled)]
+        pointers = [Term(heading, ONE * sum(each) / sum(self.labels), each) for each in rows]
+        return [Term(heading, ONE * 31 / 32 * pointed * math.factorial(len(rows))), *pointers]
 
-    def pay_for_labels(self, keys: Sequence[str], number: Real = ONE) -> None:
-        """`number` is the weight of how many they are."""
-        rows = [int(self.labels[self.metadata.positions[key]]) for key in keys]
-        if all(rows):
-            self.pay("classes", number * POINTED * self._pointed_set(rows))
-            self.pointers += len(keys)
-            if sum(rows) == self.m:
-                self._given_by_labels = number * self._pointed_set(rows), len(keys)
-        else:
-            self.pay("classes", number * SPELLED * spelled_keys(keys))
+    def classes(self, keys: Sequence[str], number: Decimal = ONE) -> list[Term]:
+        rows = [self.labels[self.outline.positions[key]] for key in keys]
+        if self.labels_given and all(rows) and sum(rows) == sum(self.labels):
+            return [Term("classes", ONE * 31 / 32)]
+        return self.constants("classes", [[it] for it in rows], number, number * spelled_keys(keys))
 
-    def pay_for_columns(self, s: int) -> None:
-        d = self.metadata.considered
-        self.pay("columns", size(s) * (d + 3) / d / mp.binomial(d, s))
-
-    def pay_for_test(self, condition: Predicate) -> None:
+    def test(self, test: Json) -> list[Term]:
         """All of a condition but its column."""
-        if condition.test != "is_missing":
-            self.pay("constants", ONE * (1 if condition.gaps_say_yes else 7) / 8)
-        cells = [self.cells[source] for source in condition.sources()]
-        if not self.point_at("constants", *_pointed(condition, cells)):
-            self.pay("constants", SPELLED / 4 * _spelled(condition))
+        count = partial(self.rows_with, test["column"])
+        if "is_missing" in test:
+            return self.constants("constants", [count(None, None)], 1, ONE / 4)
+        if "in" in test:
+            keys = set(map(self.outline.key, test["in"]))
+            rows = [count(key, key) for key in keys]
+            pointed = ONE * 7 / 10 if len(keys) == 1 else ONE * 6 / 10 / 2 ** len(keys)
+            pointed /= 8 if any(map(looks_typed, keys)) else 1
+            spelled = spelled_keys(keys) / 2 ** len(keys)
+        elif "until" in test:
+            (first, last), unit = period(test["until"]), ONE * _UNITS[len(test["until"])] / 1000
+            rows, pointed = [count(first, last)], unit * 7 / 8
+            spelled = unit * (last - first + 1) / (3_652_425 * 86_400_000)
+        else:
+            x, digits = float(test["at_most"]), significant_digits(float(test["at_most"]))
+            below = x and float(Context(prec=digits).next_minus(Decimal(repr(x))))
+            exact = 1000 - sum(_ROUNDING[: digits - 1]), count(x, x)
+            rounded = sum(_ROUNDING[digits - 1 : digits]), count(math.nextafter(below, math.inf), x)
+            share, best = max(exact, rounded, key=lambda way: way[0] * sum(way[1]))
+            rows, pointed, spelled = [best], ONE * 7 / 8 * share / 1000, spelled_number(x)
+        gaps = ONE * (1 if test.get("missing") == "yes" else 7) / 8
+        return self.constants("constants", rows, gaps * pointed, gaps * spelled / 4)
 
-    def for_class(self, c: int, free: int) -> tuple[Real, int, int]:
-        """W_c, the pointers in Z, and r_c, if `free` pointers may pick only other classes' rows."""
-        shares = (ONE * int(n.sum() - n[c]) / int(n.sum()) for n in self.cell_pointers)
-        factors = sorted(shares, reverse=True)
-        saving, dropped = self._given_by_labels
-        weight = self.weight / saving * mp.fprod(factors[:free])
-        return weight, self.pointers - dropped, len(factors[free:])
 
-    def _pointed_set(self, rows: Sequence[int]) -> Real:
-        return mp.factorial(len(rows)) * mp.fprod(ONE * n / self.m for n in rows)
+def price(terms: Sequence[Term]) -> tuple[Decimal, int]:
+    """W, and the number of pointers."""
+    return math.prod((it.weight for it in terms), start=ONE), sum(bool(it.rows) for it in terms)
 
 
-def size(n: int) -> Real:
+def size(n: int) -> Decimal:
     return ONE * 3 / ((n + 2) * (n + 3))
 
 
-def _pointed(condition: Predicate, cells: list[Integers]) -> tuple[list[Integers], Real]:
-    """The rows that each of a test's pointers may pick, and the weight of its message."""
-    if condition.test == "at_most":
-        exact, rounded = cells
-        digits = significant_digits(condition.limit)
-        keep = 1000 - sum(share for fewer, share in _ROUNDING.items() if fewer < digits)
-        round_up = _ROUNDING.get(digits, 0)
-        if keep * exact.sum() >= round_up * rounded.sum():
-            return [exact], ONE * 7 / 8 * keep / 1000
-        return [rounded], ONE * 7 / 8 * round_up / 1000
-    if condition.test == "until":
-        return cells, ONE * 7 / 8 * _UNITS[condition.unit] / 1000
-    if condition.test == "in":
-        count = ONE * 7 / 10 if len(cells) == 1 else ONE * 6 / 10 / 2 ** len(cells)
-        return cells, count / (8 if any(map(looks_typed, condition.keys)) else 1)
-    return cells, ONE
+def column_set(s: int, d: int) -> Term:
+    return Term("columns", size(s) * (d + 3) / d / math.comb(d, s))
 
 
-def _spelled(condition: Predicate) -> Real:
-    if condition.test == "at_most":
-        return spelled_number(condition.limit)
-    if condition.test == "until":
-        length = int(condition.limit - condition.start) + 1
-        return ONE * _UNITS[condition.unit] / 1000 * length / _MILLISECONDS_IN_ALL_YEARS
-    if condition.test == "in":
-        return spelled_keys(condition.keys) / 2 ** len(condition.keys)
-    return ONE
+def significant_digits(x: float) -> int:
+    return len(Decimal(repr(x)).normalize().as_tuple().digits)
 
 
-def spelled_number(x: float) -> Real:
+def spelled_number(x: float) -> Decimal:
     digits, e = significant_digits(x), abs(Decimal(repr(x)).adjusted()) if x else 0
     decimal = ONE / 2 / (digits * (digits + 1)) / 10**digits / (2 * (e + 1) * (e + 2))
-    with np.errstate(over="ignore"):
-        is_edge = np.float32(x) != np.float32(math.nextafter(x, math.inf))
-    return max(decimal, ONE / 2**32 if is_edge else 0) / 2
+    singles = array("f", [x, math.nextafter(x, math.inf)])
+    return max(decimal, ONE / 2**32 * (singles[0] != singles[1])) / 2
 
 
-def spelled_keys(keys: Sequence[str]) -> Real:
-    return (ONE / 257) ** sum(len(utf8(key)) + 1 for key in keys)
+def spelled_keys(keys: Iterable[str]) -> Decimal:
+    return (ONE / 257) ** sum(len(key.encode(errors="surrogatepass")) + 1 for key in keys)

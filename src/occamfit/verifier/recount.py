@@ -1,24 +1,26 @@
 """What the rows give: every count, added up over the parts of a table."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from occamfit.arrays import Indices, Integers
 from occamfit.tables.parts import Part, Parts
-from occamfit.tables.table import InputError, Table
+from occamfit.tables.table import MISSING, Column, InputError, Table
 from occamfit.verifier import shuffle
-from occamfit.verifier.code import CellCounts
-from occamfit.verifier.conditions import CellRange
+from occamfit.verifier.code import Code
 from occamfit.verifier.document import Metadata
 from occamfit.verifier.forms import Form
 from occamfit.verifier.shuffle import COUNTED, FITTING, Roles, Words
 
 MapParts = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+Cells = tuple[str | int, Any, Any]
+"""The arguments of `Code.rows_with`: a column, and its first and last cells or None for gaps."""
 
 
 @dataclass(frozen=True)
@@ -32,18 +34,25 @@ class Recount:
     unknown_labels: frozenset[str]
     counts: Integers
     """Rows by role in the shuffle, then by outcome, then by true class."""
-    cells: CellCounts
+    cells: Mapping[Cells, Integers]
+    """Counted rows by class."""
+    version: int
 
     def __add__(self, other: "Recount") -> "Recount":
         return Recount(
             self.rows + other.rows,
             max(self.width, other.width),
             (self.fingerprint + other.fingerprint) % 2**64,
-            shuffle.sketch(np.append(self.sketch, other.sketch)),
+            shuffle.sketch(np.append(self.sketch, other.sketch), self.version),
             self.unknown_labels | other.unknown_labels,
             self.counts + other.counts,
             {cells: rows + other.cells[cells] for cells, rows in self.cells.items()},
+            self.version,
         )
+
+    def code(self, metadata: Metadata) -> Code:
+        labels = self.counts[COUNTED].sum(axis=0).tolist()
+        return Code(metadata, labels, lambda *cells: self.cells[cells].tolist())
 
 
 def recount(metadata: Metadata, form: Form, parts: Parts, map_parts: MapParts) -> Recount:
@@ -57,8 +66,19 @@ def recount(metadata: Metadata, form: Form, parts: Parts, map_parts: MapParts) -
         del pieces
         roles = np.split(shuffle.roles(metadata.certificate, *keys), ends[:-1])
     jobs = list(zip(parts, roles, strict=True))
-    each: Iterable[Recount] = map_parts(partial(_count, metadata, form), jobs)
+    each: Iterable[Recount] = map_parts(
+        partial(_count, metadata, form, _asked(metadata, form)), jobs
+    )
     return reduce(Recount.__add__, each)
+
+
+def _asked(metadata: Metadata, form: Form) -> list[Cells]:
+    """The cells whose rows the form's code needs counted."""
+    asked: dict[Cells, list[int]] = {}
+    if metadata.certificate["method"] == "all_rows" and form.prior:
+        none = [0] * (len(metadata.classes) + 1)
+        form.encode(Code(metadata, none, lambda *cells: asked.setdefault(cells, none)))
+    return list(asked)
 
 
 def _hashes_and_groups(metadata: Metadata, part: Part) -> Words:
@@ -71,7 +91,9 @@ def _hashes_and_groups(metadata: Metadata, part: Part) -> Words:
     return np.stack([hashes, shuffle.words(table.group)])
 
 
-def _count(metadata: Metadata, form: Form, job: tuple[Part, Roles | None]) -> Recount:
+def _count(
+    metadata: Metadata, form: Form, asked: list[Cells], job: tuple[Part, Roles | None]
+) -> Recount:
     table = job[0]()
     roles = np.full(table.rows, COUNTED, dtype=np.int8) if job[1] is None else job[1]
     if len(roles) != table.rows:
@@ -89,26 +111,35 @@ def _count(metadata: Metadata, form: Form, job: tuple[Part, Roles | None]) -> Re
         np.add.at(counts, (roles[rows], outcomes, labels[rows]), 1)
 
     cells = {}
-    if metadata.certificate["method"] == "all_rows":
+    if asked:
         classes = [np.flatnonzero((labels == c) & (roles == COUNTED)) for c in range(size + 1)]
-        cells = dict(_count_cells(table, form, classes))
+        cells = dict(_count_cells(table, form, asked, classes))
     hashes = shuffle.row_hashes(table, metadata)
-    sketch = shuffle.sketch(hashes)
-    return Recount(table.rows, table.width, int(hashes.sum()), sketch, unknown, counts, cells)
+    fingerprint, version = int(hashes.sum()), metadata.version
+    sketch = shuffle.sketch(hashes, version)
+    return Recount(table.rows, table.width, fingerprint, sketch, unknown, counts, cells, version)
 
 
 def _count_cells(
-    table: Table, form: Form, classes: list[Indices]
-) -> Iterator[tuple[CellRange | int, Integers]]:
+    table: Table, form: Form, asked: list[Cells], classes: list[Indices]
+) -> Iterator[tuple[Cells, Integers]]:
     """How many of each class's rows a pointer could pick. One sort serves all cells of a column."""
-    for at, matches in enumerate(form.matches(table)):
-        yield at, np.array([matches[rows].sum() for rows in classes])
-    by_column = defaultdict(list)
-    for cells in form.sources():
-        by_column[cells.column].append(cells)
-    for name, wanted in by_column.items():
-        column = table.by_name[name]
-        low, high = np.array([cells.ends(column) for cells in wanted]).T
+    by_column = defaultdict[object, list[Cells]](list)
+    for cells in asked:
+        by_column[cells[0]].append(cells)
+    named = ((name, table.by_name[name]) for name in by_column if isinstance(name, str))
+    derived = ((at, Column("", "number", it)) for at, it in enumerate(form.derived(table)))
+    for name, column in chain(named, derived):
+        wanted = by_column[name]
+        low, high = np.array([_ends(column, *cells[1:]) for cells in wanted]).T
         ordered = (np.sort(column.values[rows]) for rows in classes)
         by_class = [it.searchsorted(high, "right") - it.searchsorted(low, "left") for it in ordered]
         yield from zip(wanted, np.transpose(by_class), strict=True)
+
+
+def _ends(column: Column, low: Any, high: Any) -> tuple[float, float]:
+    """The first and last of these cells among the column's sorted `values`."""
+    if column.kind != "text":
+        return (np.nan, np.nan) if low is None else (low, high)
+    code = MISSING if low is None else column.code_of.get(low, len(column.categories))
+    return code, code

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from occamfit.tables.table import Column, Table
-from occamfit.verifier.document import Json, Metadata, utf8
+from occamfit.verifier.document import Json, Metadata
 
 Words = NDArray[np.uint64]
 Roles = NDArray[np.int8]
@@ -29,7 +29,8 @@ def _mix(z: Words) -> Words:
 
 
 def _text_words(keys: Iterable[str]) -> Words:
-    starts = b"".join(hashlib.sha256(utf8(key)).digest()[:8] for key in keys)
+    texts = (key.encode(errors="surrogatepass") for key in keys)
+    starts = b"".join(hashlib.sha256(text).digest()[:8] for text in texts)
     return np.frombuffer(starts, dtype=">u8").astype(np.uint64)
 
 
@@ -44,15 +45,16 @@ def words(column: Column) -> Words:
 
 def row_hashes(table: Table, metadata: Metadata) -> Words:
     hashes = _text_words(map(metadata.key, table.labels.classes))[table.labels.codes]
-    for name in metadata.kinds:
+    for name in metadata.hashed:
         hashes = _mix(hashes + _G) ^ words(table.by_name[name])
     return _mix(hashes)
 
 
-def sketch(hashes: Words) -> Words:
-    """The 128 smallest distinct hashes."""
+def sketch(hashes: Words, version: int) -> Words:
+    """The smallest distinct hashes."""
     ordered = np.sort(hashes)
-    return np.append(ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]][:127])
+    distinct = np.append(ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]])
+    return distinct[: 128 if version == 1 else 512].copy()
 
 
 def roles(certificate: Json, hashes: Words, groups: Words | None = None) -> Roles:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 from occamfit.tables.text import printable
 
@@ -20,6 +21,8 @@ class Verdict:
     unchecked: tuple[str, ...]
     """What the file and the table cannot show."""
 
+    _failure: ClassVar[str] = "The certificate does not hold."
+
     def __bool__(self) -> bool:
         return self.holds
 
@@ -27,10 +30,17 @@ class Verdict:
         if self.holds:
             lines = ["The certificate holds.", "", "Checked:", *_bullets(self.checked)]
             return "\n".join([*lines, "", "Not checked:", *_bullets(self.unchecked)])
-        lines = ["The certificate does not hold.", "", *_bullets(self.reasons[:_MOST_REASONS])]
+        lines = [self._failure, "", *_bullets(self.reasons[:_MOST_REASONS])]
         if (more := len(self.reasons) - _MOST_REASONS) > 0:
             lines.append(f"  ... and {more:,} more.")
         return "\n".join(lines)
+
+
+class FailedReplay(Verdict):
+    _failure = (
+        "The fit does not replay, so the replay bound does not hold. The file's other figures are "
+        "right, but hold only if nobody peeked at the held-out rows or retried."
+    )
 
 
 def _bullets(sentences: Sequence[str]) -> list[str]:

@@ -5,6 +5,7 @@ import sys
 from typing import Any
 
 import numpy as np
+from sklearn.pipeline import Pipeline
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.validation import check_is_fitted
 
@@ -21,6 +22,12 @@ def converted(estimator: Any, X: Any, y: Any, fresh: bool) -> Model:
     check_is_fitted(estimator)
     if isinstance(estimator, DecisionTreeClassifier):
         return _tree(estimator, X, y)
+    if not fresh and isinstance(estimator, Pipeline):
+        raise InputError(
+            "A Pipeline has no all-rows bound, since nothing pays for what its earlier steps took "
+            "from these rows. Fit the whole of it inside HoldoutClassifier, or certify it on rows "
+            "that it has never seen with fresh=True."
+        )
     if not fresh or not hasattr(estimator, "classes_"):
         raise InputError(
             f"A {type(estimator).__name__} has no all-rows bound. Certify a classifier on rows "

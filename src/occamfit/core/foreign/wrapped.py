@@ -17,6 +17,7 @@ from occamfit.core.forms.model import Model, Uses
 from occamfit.core.hashing import GOLDEN, mix
 from occamfit.core.header import Header
 from occamfit.tables.frames import from_frame, labelled_rows
+from occamfit.tables.source import quoted
 from occamfit.tables.table import InputError, Kind, Reading, Request, Rows, Table
 from occamfit.tables.text import printable
 
@@ -32,7 +33,13 @@ class RawTable(Table):
     raw: Any = None
 
     @classmethod
-    def of(cls, X: Any, y: Any, groups: Any) -> "RawTable":
+    def of(cls, X: Any, y: Any, groups: Any, group: str | None = None) -> "RawTable":
+        """`group` names a column of X, which then holds the groups and is no part of the rows."""
+        if group is not None and groups is None:
+            if group not in getattr(X, "columns", ()):
+                raise InputError(f"There is no column {quoted(group)} to take the groups from.")
+            groups = X[group]
+        X = _without(X, group)
         (X,) = indexable(X)
         cells, kinds = _cells(X)
         table = from_frame(cells, y, groups=groups, request=Request(kinds=kinds, reading=_AS_GIVEN))
@@ -63,14 +70,16 @@ class Foreign(Model):
     is_wrapped: ClassVar[bool] = True
 
     estimator: Any
+    group: str | None = None
+    """A column of the user's frames that the estimator is never shown."""
 
     @classmethod
-    def fitted(cls, estimator: Any, header: Header, rows: Table) -> Self:
+    def fitted(cls, estimator: Any, header: Header, rows: Table, group: str | None) -> Self:
         """A clone that knows these rows and no others."""
         assert isinstance(rows, RawTable)
         _check_wrappable(estimator)
         labels = np.array(rows.labels.classes)[rows.labels.codes]
-        return cls(header, clone(estimator).fit(rows.raw, labels))
+        return cls(header, clone(estimator).fit(rows.raw, labels), group)
 
     def uses(self) -> Uses:
         return {}
@@ -80,10 +89,11 @@ class Foreign(Model):
         return self.header.indices_of(self.estimator.predict(table.raw))
 
     def predict(self, X: Any) -> NDArray[Any]:
-        return np.array(self.header.classes)[self.header.indices_of(self.estimator.predict(X))]
+        answers = self.estimator.predict(_without(X, self.group))
+        return np.array(self.header.classes)[self.header.indices_of(answers)]
 
     def predict_proba(self, X: Any) -> Floats:
-        known = self.estimator.predict_proba(X)
+        known = self.estimator.predict_proba(_without(X, self.group))
         shares = np.zeros((len(known), len(self.header.classes)))
         shares[:, self.header.indices_of(self.estimator.classes_)] = known
         return shares
@@ -97,6 +107,12 @@ class Foreign(Model):
 
     def __str__(self) -> str:
         return "\n".join(map(printable, repr(self.estimator).splitlines()))
+
+
+def _without(X: Any, column: str | None) -> Any:
+    if column is None or column not in getattr(X, "columns", ()):
+        return X
+    return X[[name for name in X.columns if name != column]]
 
 
 def _check_wrappable(estimator: Any) -> None:

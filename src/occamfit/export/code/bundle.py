@@ -2,15 +2,22 @@
 
 import ast
 import inspect
+from collections import defaultdict
 from functools import cache
 from importlib import import_module
 
 
 @cache
-def bundle(module: str, name: str) -> tuple[str, str]:
-    """The imports, all from the standard library, and the definitions in an order that runs."""
-    imports: set[str] = set()
+def bundle(*roots: tuple[str, str], spacing: int = 2) -> tuple[str, str]:
+    """The imports, all from the standard library, and the definitions in an order that runs.
+
+    A root is a module and a name in it. `spacing` blank lines go around each function and class.
+    """
+    modules: set[str] = set()
+    names: dict[str, set[str]] = defaultdict(set)
+    constants: list[str] = []
     sources: list[str] = []
+    late: set[str] = set()
     seen: set[ast.stmt] = set()
 
     def add(module: str, name: str) -> None:
@@ -18,19 +25,28 @@ def bundle(module: str, name: str) -> tuple[str, str]:
         match definitions.get(name):
             case ast.ImportFrom(module=str(home)) if home.startswith("occamfit."):
                 add(home, name)
-            case ast.ImportFrom(module=home):
-                imports.add(f"from {home} import {name}")
+            case ast.ImportFrom(module=str(home)):
+                names[home].add(name)
             case ast.Import():
-                imports.add(f"import {name}")
+                modules.add(name)
             case ast.stmt() as node if node not in seen:
                 seen.add(node)
                 for used in _names(node):
                     add(module, used)
                 first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
-                sources.append("\n".join(lines[first - 1 : node.end_lineno]))
+                source = "\n".join(lines[first - 1 : node.end_lineno])
+                # A constant goes to the top, unless it needs a function that comes further down.
+                is_early = isinstance(node, ast.Assign | ast.AnnAssign) and not late & {
+                    *_names(node)
+                }
+                (constants if is_early else sources).append(source)
+                late.update(() if is_early else [name])
 
-    add(module, name)
-    return "\n".join(sorted(imports)), "\n\n\n".join(sources)
+    for root in roots:
+        add(*root)
+    imports = [f"import {', '.join(sorted(modules))}"]
+    imports += (f"from {home} import {', '.join(sorted(names[home]))}" for home in sorted(names))
+    return "\n".join(imports), ("\n" * (spacing + 1)).join(["\n".join(constants), *sources])
 
 
 @cache

@@ -69,7 +69,7 @@ def module(record: Record, predict: Callable[[PythonWriter], list[str]]) -> str:
     model, header = record.model, record.model.header
     writer = PythonWriter(header)
     cells = (f"    {it!r}: read.{header.by_name[it].kind}(row, {it!r})," for it in model.uses())
-    imports, definitions = bundle(row_reader.__name__, "Reader")
+    imports, definitions = bundle((row_reader.__name__, "Reader"))
     return _MODULE.format(
         noun=model.noun,
         notes=textwrap.fill(" ".join(notes(record)), 100),

@@ -23,6 +23,8 @@ class FormExport(Generic[AnyModel]):
     form: ClassVar[str]
     shows: ClassVar[tuple[str, ...]] = ()
     """The families of statements that its text and picture include. Others are printed below."""
+    plain_form: ClassVar[str | None] = None
+    """For the lone checker: the verifier's class that reads this form row by row."""
 
     def __init_subclass__(cls) -> None:
         _EXPORTS[cls.form] = cls

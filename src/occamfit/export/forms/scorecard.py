@@ -13,6 +13,7 @@ from occamfit.export.forms import FormExport
 
 class ScorecardExport(FormExport[Scorecard]):
     form = Scorecard.form
+    plain_form = "occamfit.verifier.forms.scorecard.PlainScorecard"
 
     def sql(self, sql: SqlWriter) -> list[str]:
         card, dialect, lines = self.model, sql.dialect, ["CASE WHEN 0"]

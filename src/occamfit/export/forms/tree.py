@@ -26,6 +26,7 @@ _MOST_CLASSES_IN_A_FOLD, _SHORT_NAME = 3, 14
 class TreeExport(FormExport[Tree]):
     form = Tree.form
     shows = ("rules",)
+    plain_form = "occamfit.verifier.forms.tree.PlainTree"
 
     @cached_property
     def _rules(self) -> list[Wording]:

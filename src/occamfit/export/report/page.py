@@ -1,7 +1,5 @@
 """Fills the report's template."""
 
-from importlib.metadata import version
-
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
@@ -15,6 +13,7 @@ from occamfit.export.figure import figure
 from occamfit.export.forms import export_of
 from occamfit.export.report import sections
 from occamfit.export.report.frontier import frontier
+from occamfit.release import RELEASE
 from occamfit.tables.table import InputError
 from occamfit.tables.text import plural, printable
 
@@ -32,7 +31,7 @@ _TEMPLATES = Environment(
     finalize=lambda value: value if isinstance(value, Markup) else printable(value),
 )
 _TEMPLATES.globals.update(sections=sections, statements=statements, wording=wording)
-_TEMPLATES.globals.update(forms=FORMS, plural=plural, version=version("occamfit"))
+_TEMPLATES.globals.update(forms=FORMS, plural=plural, version=RELEASE)
 _TEMPLATES.filters.update(commas="{:,}".format, percent="{:.1%}".format, up=percent_up)
 _TEMPLATES.filters["svg"] = lambda figure: Markup(save(figure, "svg").decode())
 
@@ -54,5 +53,5 @@ def page(record: Record, command: str | None) -> str:
         figure=drawn,
         on_paper=drawn is not None and drawn.get_figheight() <= _TALLEST_ON_PAPER,
         frontier=frontier(record.search, certificate),
-        command=command or "occamfit verify MODEL DATA",
+        command=command or "occamfit verify MODEL DATA" + " --replay" * bool(certificate.replay),
     )

@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 
 from occamfit.core.bounds import confidence_nats
 from occamfit.learners.jit import kernel
+from occamfit.learners.portable import dot, exp, log, log1p, log_factorial, steady
 from occamfit.learners.rng import RandomState, uniform
 from occamfit.learners.task import Task
 
@@ -29,29 +30,29 @@ class Penalty(NamedTuple):
     @classmethod
     def of(cls, task: Task, weight: float) -> Self:
         """`weight` is that of the choices which are the same for every model searched."""
-        price = float(task.class_costs @ task.class_weights) / task.table.rows
+        price = float(dot(task.class_costs, task.class_weights)) / task.table.rows
         price *= _PRICE_WITH_HOLDOUT if task.held_out_rows else 1.0
-        fixed_nats = confidence_nats(task.confidence) - math.log(weight)
+        fixed_nats = float(steady(confidence_nats(task.confidence)) - log(weight))
         return cls(price, fixed_nats, task.header.columns_considered)
 
 
 @kernel
 def total_nats(penalty: Penalty, nats: float, pointers: int, rows: int) -> float:
     """A message's nats, with ln Z and ln(1/δ)."""
-    return penalty.fixed_nats + math.log1p(pointers * math.log(rows)) + penalty.price * nats
+    return penalty.fixed_nats + log1p(pointers * log(rows)) + penalty.price * nats
 
 
 @kernel
 def accepts(penalty: Penalty, rise: float, temperature: float, random: RandomState) -> bool:
     """Metropolis's rule."""
-    return rise <= -temperature * penalty.price * math.log(uniform(random))
+    return rise <= -temperature * penalty.price * log(uniform(random))
 
 
 @kernel
 def affordable_nats(errors: float, rows: float, bound: float) -> float:
     """The nats at which these errors give this bound, by Chernoff's tail; negative beyond it."""
     rate = min(max(errors / rows, 1e-12), 1 - 1e-12)
-    divergence = rate * math.log(rate / bound) + (1 - rate) * math.log((1 - rate) / (1 - bound))
+    divergence = rate * log(rate / bound) + (1 - rate) * log((1 - rate) / (1 - bound))
     return rows * divergence if rate < bound else -rows * divergence
 
 
@@ -61,11 +62,11 @@ def rough_bound(errors: float, rows: float, nats: float) -> float:
     rate, slack = min(max(errors / rows, 1e-12), 0.99), max(nats, 0.1) / rows
     # Newton's method on -ln(1 - bound), in which the nats are nearly a straight line.
     stretch = slack / (1 - rate)
-    depth = stretch + math.sqrt(2 * rate * stretch) - math.log1p(-rate)
-    bound = -math.expm1(-min(depth, _DEEPEST))
+    depth = stretch + math.sqrt(2 * rate * stretch) - log1p(-rate)
+    bound = 1 - exp(-min(depth, _DEEPEST))
     for _ in range(3):
         depth -= (affordable_nats(rate, 1.0, bound) - slack) * bound / (bound - rate)
-        bound = -math.expm1(-min(depth, _DEEPEST))
+        bound = 1 - exp(-min(depth, _DEEPEST))
     return bound
 
 
@@ -73,20 +74,20 @@ def rough_bound(errors: float, rows: float, nats: float) -> float:
 def error_nats(errors: float, rows: float, bound: float) -> float:
     """What one more error costs near this bound. Always positive, since callers divide by it."""
     odds = (errors + 1) / (max(rows - errors, 0.0) + 1)
-    return max(math.log(bound / (1 - bound) / odds), 0.01)
+    return max(log(bound / (1 - bound) / odds), 0.01)
 
 
 @kernel
 def size_nats(size: int) -> float:
-    return math.log((size + 2) * (size + 3) / 3)
+    return log((size + 2) * (size + 3) / 3)
 
 
 @kernel
 def subset_nats(size: int, among: int) -> float:
     """ln of the binomial coefficient."""
-    return math.lgamma(among + 1.0) - math.lgamma(size + 1.0) - math.lgamma(among - size + 1.0)
+    return log_factorial(among) - log_factorial(size) - log_factorial(among - size)
 
 
 @kernel
 def column_set_nats(size: int, considered: int) -> float:
-    return size_nats(size) + subset_nats(size, considered) - math.log1p(3 / considered)
+    return size_nats(size) + subset_nats(size, considered) - log1p(3 / considered)

@@ -23,6 +23,7 @@ class AnnealedClassifier(CertifiedClassifier):
     time_limit: float | None = None
     columns_considered: int | None = None
     keep_case: bool = False
+    group: str | None = None
     random_state: int | None = 0
 
 

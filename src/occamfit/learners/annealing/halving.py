@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from occamfit.learners.clock import Clock
+from occamfit.learners.portable import steady
 from occamfit.learners.rng import RandomState
 from occamfit.learners.task import Task
 
@@ -56,7 +57,7 @@ def successive_halving(
         sizes.append(math.ceil(sizes[-1] / _KEEP_ONE_IN))
     for stage, size in enumerate(sizes):
         share, count = 1 / (len(sizes) * size), max(_FEWEST_SLICES, round(slices / size))
-        schedule = hottest * np.geomspace(_REHEATED if stage else 1.0, _COLDEST, count)
+        schedule = hottest * steady(np.geomspace(_REHEATED if stage else 1.0, _COLDEST, count))
         for chain in chains[:size]:
             clock = task.clock.share(share / (1 - done))
             clock.report(f"Searching {name}", done)
@@ -76,3 +77,5 @@ def _cool(chain: Chain, anneal: Annealer, schedule: list[float], steps: int, clo
             state, best, bound = anneal(state, temperature, steps, chain.random)
             if bound < chain.bound:
                 chain.best, chain.bound = best, bound
+        else:
+            clock.cut_short.set()

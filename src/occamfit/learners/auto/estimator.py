@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 from joblib import Parallel
 from sklearn.utils import get_tags
 
@@ -13,6 +14,7 @@ from occamfit.learners.base import CertifiedClassifier, documented
 from occamfit.learners.registry import LEARNERS
 from occamfit.learners.task import Learned, Task
 from occamfit.tables.parts import job
+from occamfit.tables.table import InputError
 
 # The tree comes first, so it wins ties.
 _FAMILIES = {
@@ -29,16 +31,23 @@ _FAMILIES = {
 class SRMClassifier(CertifiedClassifier):
     """Whichever of a tree, a scorecard and prototypes has the least bound on its true error.
 
-    The choice is already paid for. With `holdout`, nearest neighbours and a forest compete too.
+    The choice is already paid for. With `holdout`, nearest neighbours and a forest compete too,
+    unless the model is to be `readable`.
     `search_.frontier` has each family's best, with its figures on the rows that were counted.
 
     Parameters
     ----------
+    readable : bool, default False
+        Whether to choose among a tree, a scorecard and prototypes only, even with `holdout`.
     $shared
 
     Attributes
     ----------
     $attributes
+
+    Notes
+    -----
+    $notes
 
     Examples
     --------
@@ -47,6 +56,7 @@ class SRMClassifier(CertifiedClassifier):
 
     _name = "auto"
 
+    readable: bool = False
     confidence: float = 0.95
     holdout: float | None = None
     class_weight: Any = None
@@ -54,11 +64,16 @@ class SRMClassifier(CertifiedClassifier):
     n_jobs: int | None = None
     columns_considered: int | None = None
     keep_case: bool = False
+    group: str | None = None
     random_state: int | None = 0
+
+    def _check_parameters(self) -> None:
+        if not isinstance(self.readable, bool | np.bool_):
+            raise InputError(f"readable must be True or False; got {self.readable!r}.")
 
     def _learn(self, task: Task) -> Learned:
         learners = {noun: LEARNERS[name].load()() for name, noun in _FAMILIES.items()}
-        learners = {noun: it for noun, it in learners.items() if _suits(it, task)}
+        learners = {noun: it for noun, it in learners.items() if self._suits(it, task)}
         count = len(learners)
         workers = min(task.n_jobs, count)
         shared = replace(task, n_jobs=task.n_jobs // workers)
@@ -84,10 +99,11 @@ class SRMClassifier(CertifiedClassifier):
             best.setdefault(appraisal.model.form, FrontierPoint.of(appraisal))
         return replace(search, frontier=tuple(best.values()))
 
-
-def _suits(learner: CertifiedClassifier, task: Task) -> bool:
-    takes_classes = len(task.header.classes) == 2 or get_tags(learner).classifier_tags.multi_class
-    return takes_classes and (task.held_out_rows > 0 or not learner._needs_holdout)
+    def _suits(self, learner: CertifiedClassifier, task: Task) -> bool:
+        if len(task.header.classes) > 2 and not get_tags(learner).classifier_tags.multi_class:
+            return False
+        # A form too large to have an all-rows bound is too large to read.
+        return not learner._needs_holdout or (task.held_out_rows > 0 and not self.readable)
 
 
 def _learn_family(learner: CertifiedClassifier, task: Task, share: float) -> Learned:

@@ -47,6 +47,10 @@ class ForestClassifier(CertifiedClassifier):
         The out-of-bag error: an estimate, with no guarantee.
     $attributes
 
+    Notes
+    -----
+    $notes
+
     Examples
     --------
     $example
@@ -64,6 +68,7 @@ class ForestClassifier(CertifiedClassifier):
     time_limit: float | None = None
     n_jobs: int | None = None
     keep_case: bool = False
+    group: str | None = None
     random_state: int | None = 0
 
     def _check_parameters(self) -> None:

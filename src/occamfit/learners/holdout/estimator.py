@@ -38,6 +38,11 @@ class HoldoutClassifier(MetaEstimatorMixin, CertifiedClassifier):  # type: ignor
         The fitted clone.
     $attributes
 
+    Notes
+    -----
+    The certificate is void if a step of a `Pipeline` ahead of this one was fitted to these rows,
+    as `SelectKBest`, LDA and a target encoder are. It cannot see such a step: put each inside it.
+
     Examples
     --------
     >>> from sklearn.datasets import load_breast_cancer
@@ -55,6 +60,7 @@ class HoldoutClassifier(MetaEstimatorMixin, CertifiedClassifier):  # type: ignor
     _: KW_ONLY
     holdout: float = 0.3
     confidence: float = 0.95
+    group: str | None = None
     random_state: int | None = 0
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -92,10 +98,10 @@ class HoldoutClassifier(MetaEstimatorMixin, CertifiedClassifier):  # type: ignor
         return tags
 
     def _labelled_table(self, X: Any, y: Any, groups: Any) -> Table:
-        return RawTable.of(X, inputs.checked_labels(self, y), groups)
+        return RawTable.of(X, inputs.checked_labels(self, y), groups, self.group)
 
     def _learn(self, task: Task) -> Learned:
-        model = Foreign.fitted(self.estimator, task.header, task.table.take(task.order))
+        model = Foreign.fitted(self.estimator, task.header, task.table.take(task.order), self.group)
         search = Search(False, f"the one fit of {type(self.estimator).__name__}")
         return Learned((Candidate(model),), search)
 

@@ -52,6 +52,10 @@ class ID3Classifier(CertifiedClassifier):
     ----------
     $attributes
 
+    Notes
+    -----
+    $notes
+
     Examples
     --------
     $example
@@ -69,6 +73,7 @@ class ID3Classifier(CertifiedClassifier):
     time_limit: float | None = None
     columns_considered: int | None = None
     keep_case: bool = False
+    group: str | None = None
     random_state: int | None = 0
 
     def _check_parameters(self) -> None:

@@ -47,6 +47,10 @@ class NeighborsClassifier(CertifiedClassifier):
     ----------
     $attributes
 
+    Notes
+    -----
+    $notes
+
     Examples
     --------
     $example
@@ -63,6 +67,7 @@ class NeighborsClassifier(CertifiedClassifier):
     class_weight: Any = None
     time_limit: float | None = None
     keep_case: bool = False
+    group: str | None = None
     random_state: int | None = 0
 
     @documented
@@ -108,6 +113,7 @@ class NeighborsClassifier(CertifiedClassifier):
         notices = [_STOPPED] if stopped else []
         estimates = {} if math.isnan(best.error) else {"leave_one_out_error": best.error}
         if (kept := _rows_in_time(model, task)) < task.table.rows:
+            clock.cut_short.set()
             model = replace(model, cells=model.cells[:kept], row_labels=model.row_labels[:kept])
             notices.append(
                 f"To finish in time, only {kept:,} of {task.table.rows:,} rows are stored."

@@ -11,6 +11,7 @@ from occamfit.core.forms.voting import plurality
 from occamfit.core.knn.distance import Feature, batches, cells_of
 from occamfit.core.knn.index import NearestRows
 from occamfit.learners.neighbors.scaling import SCALINGS, scaled_features
+from occamfit.learners.portable import dot
 from occamfit.learners.screening import ranked_columns
 from occamfit.learners.task import Task
 
@@ -75,7 +76,7 @@ def _leave_one_out(task: Task, features: tuple[Feature, ...], counts: list[int])
         for voters in others.T[start:k]:
             votes[rows, labels[voters]] += 1
         wrong = plurality(votes, weights) != truth
-        cost = float(np.bincount(truth[wrong], minlength=len(weights)) @ weights) / len(rows)
+        cost = float(dot(np.bincount(truth[wrong], minlength=len(weights)), weights)) / len(rows)
         trials.append(Trial(features, k, cost, float(wrong.mean())))
     return min(trials, key=lambda trial: trial.cost)
 

@@ -20,6 +20,10 @@ class PrototypeClassifier(AnnealedClassifier):
     ----------
     $attributes
 
+    Notes
+    -----
+    $notes
+
     Examples
     --------
     $example

@@ -14,6 +14,7 @@ from occamfit.arrays import Floats, Integers, Mask
 from occamfit.core.codes import READ_AS_TYPED
 from occamfit.learners.annealing import energy
 from occamfit.learners.jit import kernel
+from occamfit.learners.portable import log, log_factorial
 from occamfit.learners.rng import RandomState, below, uniform
 
 UNUSED = 1 << 20
@@ -155,14 +156,14 @@ def _spread_exponent(sample: Sample, rows: Integers, column: int) -> int:
 def message_nats(sample: Sample, state: Medoids) -> float:
     """The `total_nats` of what `Prototypes.describe` will charge, but for reading as text."""
     count, rows, columns = len(state.rows), len(sample.labels), 0
-    nats = energy.size_nats(count) - math.lgamma(count + 1.0) + count * math.log(rows)
+    nats = energy.size_nats(count) - log_factorial(count) + count * log(rows)
     for copies in state.copies:
-        nats -= math.log(copies) if copies > 1 else 0.0
+        nats -= log(copies) if copies > 1 else 0.0
     for column, exponent in enumerate(state.exponents):
         if exponent != UNUSED:
             away = abs(exponent - _spread_exponent(sample, state.rows, column))
-            nats += math.log(away * (away + 1) * (away + 2) if away else 2)
-            nats -= 0.0 if sample.is_text[column] else math.log(READ_AS_TYPED)
+            nats += log(away * (away + 1) * (away + 2) if away else 2)
+            nats -= 0.0 if sample.is_text[column] else log(READ_AS_TYPED)
             columns += 1
     nats += energy.column_set_nats(columns, sample.penalty.columns_considered)
     return energy.total_nats(sample.penalty, nats, count, rows)
@@ -288,7 +289,7 @@ def anneal(
             proposal, out, kept = _propose_columns(sample, state, random), -1, 0
             new_errors, _ = assign(sample, proposal, spare)
         else:
-            nats = sample.penalty.price * math.log(rows / count)
+            nats = sample.penalty.price * log(rows / count)
             worth = nats / energy.error_nats(errors, float(rows), bound)
             line = spare.distances[0]
             proposal, change, out = _propose_rows(

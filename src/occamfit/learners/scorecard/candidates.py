@@ -13,6 +13,7 @@ from occamfit.core.forms.scorecard import LARGEST_CELL, RUNGS, Rate, unit, unit_
 from occamfit.learners.annealing.energy import Penalty
 from occamfit.learners.binning import GAP_BIN, Binning, bin_columns
 from occamfit.learners.cuts import GAPS_YES_BITS, set_size_bits
+from occamfit.learners.portable import LN_2, exp, log
 from occamfit.learners.scorecard.kernels import CANDIDATE, CandidateLines
 from occamfit.learners.task import Task
 from occamfit.tables.table import Column
@@ -43,14 +44,14 @@ def candidate_lines(task: Task, penalty: Penalty) -> tuple[CandidateLines, list[
             tests.append((GAP_BIN, GAP_BIN, binning.bits[GAP_BIN], 1))
         ranks[at] = rank[bins.codes[at]]
         for low, high, bits, pointers in tests:
-            records.append((at, False, low, high, 0.0, 0.0, pointers, [bits * math.log(2)] * 2))
+            records.append((at, False, low, high, 0.0, 0.0, pointers, [bits * LN_2] * 2))
             meanings.append(binning.condition((low <= rank) & (rank <= high)))
         for per, gain, offset, nats in _rates(task.table.columns[at], cells[at]):
             records.append((at, True, 0, 0, gain, offset, 1, nats))
             meanings.append(Rate(binning.name, per, 1))
     candidates = np.array(records, dtype=CANDIDATE)
     # Each column and kind is drawn equally often, and within those the cheap lines more often.
-    chances = np.exp(-candidates["nats"].min(axis=1) / 2)
+    chances = exp(-candidates["nats"].min(axis=1) / 2)
     groups = 2 * candidates["column"] + candidates["is_rate"]
     chances = np.cumsum(chances / np.bincount(groups, chances)[groups])
     costs = tuple(map(float, task.class_weights)), float(task.class_costs[0])
@@ -108,5 +109,5 @@ def _rates(
     for rung in (middle + step for step in _RUNGS_AROUND_SPREAD if middle + step in RUNGS):
         pointed = (shares[rung + unit_drop(mixed) - RUNGS[0] + 1] for mixed in (False, True))
         spelled = codes.SPELLED * codes.signed_weight(rung)
-        nats = [-math.log(codes.POINTED * share or spelled) for share in pointed]
+        nats = [-log(codes.POINTED * share or spelled) for share in pointed]
         yield unit(rung), spread / unit(rung), centre / unit(rung) % 1, nats

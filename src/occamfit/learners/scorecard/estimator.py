@@ -23,6 +23,10 @@ class ScorecardClassifier(AnnealedClassifier):
     ----------
     $attributes
 
+    Notes
+    -----
+    $notes
+
     Examples
     --------
     $example

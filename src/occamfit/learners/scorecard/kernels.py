@@ -10,6 +10,7 @@ from occamfit.arrays import Floats
 from occamfit.core.forms.scorecard import MIX_WEIGHTS
 from occamfit.learners.annealing import energy
 from occamfit.learners.jit import kernel
+from occamfit.learners.portable import log, log1p, steady
 from occamfit.learners.rng import RandomState, below, uniform
 
 CANDIDATE = np.dtype(
@@ -98,12 +99,12 @@ def best_cutoff(
         counts[0, keys[2 * i]] += 1
         counts[1, keys[2 * i + 1]] += 1
     counts[0, keys[rows - 1]] += rows % 2
-    errors, least, found, reach = pool.all_above, math.inf, (0.0, 0.0), math.log(rows)
+    errors, least, found, reach = pool.all_above, math.inf, (0.0, 0.0), log(rows)
     for key in range(0, 2 * _LEVELS, 2):
         low, high = counts[0, key] + counts[1, key], counts[0, key + 1] + counts[1, key + 1]
         errors += costs[1] * high - costs[0] * low
         if low + high and slope * errors < least:
-            nats = reach - math.log(low + high)
+            nats = reach - log(low + high)
             if slope * errors + nats < least:
                 least, found = slope * errors + nats, (errors, nats)
     return found
@@ -111,8 +112,8 @@ def best_cutoff(
 
 @kernel
 def _points_nats(lines: int, most: int) -> float:
-    choices = lines * math.log(2 * most) + math.log1p(-((1 - 1 / most) ** float(lines)))
-    return math.log(most * (most + 1)) + choices
+    choices = lines * log(2 * most) + log1p(-steady(math.pow(1 - 1 / most, lines)))
+    return log(most * (most + 1)) + choices
 
 
 @kernel
@@ -140,7 +141,7 @@ def message_nats(pool: CandidateLines, lines: Lines) -> tuple[float, int]:
             bonuses, top_bonus, columns = bonuses + 1, max(top_bonus, points), columns + 1 - repeats
         alone, mixed = alone + candidate.nats[0], mixed + candidate.nats[1]
         pointers += candidate.pointers
-    nats = -math.log(MIX_WEIGHTS[(bonuses > 0) + (rates > 0)])
+    nats = -log(MIX_WEIGHTS[(bonuses > 0) + (rates > 0)])
     if bonuses:
         nats += energy.column_set_nats(columns, considered)
         nats += energy.size_nats(bonuses - columns + 1) + energy.subset_nats(

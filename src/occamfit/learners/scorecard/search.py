@@ -10,6 +10,7 @@ from occamfit.core.frequencies import cross_tabulate
 from occamfit.learners.annealing.energy import Penalty, error_nats
 from occamfit.learners.annealing.estimator import best_of
 from occamfit.learners.annealing.halving import MOST_SLICES, restarts, successive_halving
+from occamfit.learners.portable import log
 from occamfit.learners.scorecard.candidates import candidate_lines
 from occamfit.learners.scorecard.kernels import BOTH, LINE, Lines, anneal
 from occamfit.learners.screening import screened
@@ -66,4 +67,4 @@ class ScorecardSearch:
         under = counts.cumsum(axis=0) * self.pool.costs
         errors = under[:, 1] + under[-1, 0] - under[:, 0]
         slope = error_nats(float(errors.min()), float(table.rows), bound) / self.pool.penalty.price
-        return int(levels[(slope * errors - np.log(counts.sum(axis=1))).argmin()])
+        return int(levels[(slope * errors - log(counts.sum(axis=1))).argmin()])

@@ -42,6 +42,10 @@ class OccamTreeClassifier(CertifiedClassifier):
     ----------
     $attributes
 
+    Notes
+    -----
+    $notes
+
     Examples
     --------
     $example
@@ -63,6 +67,7 @@ class OccamTreeClassifier(CertifiedClassifier):
     n_jobs: int | None = None
     columns_considered: int | None = None
     keep_case: bool = False
+    group: str | None = None
     random_state: int | None = 0
 
     def _check_parameters(self) -> None:

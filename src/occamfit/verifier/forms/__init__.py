@@ -2,17 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from fractions import Fraction
+from decimal import Decimal
 from importlib import import_module
 from pkgutil import iter_modules
 from typing import ClassVar
 
-from occamfit.arrays import Indices, Mask
+from occamfit.arrays import Floats, Indices
 from occamfit.tables.source import quoted
 from occamfit.tables.table import Table
-from occamfit.verifier.binomial import Real
-from occamfit.verifier.code import Codeword
-from occamfit.verifier.conditions import CellRange
+from occamfit.verifier.code import Code, Term
 from occamfit.verifier.document import Json, Metadata, nonsense
 
 FORMS: dict[str, type["Form"]] = {}
@@ -23,7 +21,7 @@ class Form(ABC):
 
     name: ClassVar[str]
     """The value of "form" in a file. A subclass that sets it is registered."""
-    prior: ClassVar[Fraction] = Fraction(0)
+    prior: ClassVar[float] = 0.0
     """The weight of choosing this form. With none it has no code, and cannot claim all rows."""
     answers: Sequence[int]
     """The class that each outcome predicts."""
@@ -48,19 +46,18 @@ class Form(ABC):
     @abstractmethod
     def outcomes(self, table: Table) -> Indices: ...
 
-    def sources(self) -> list[CellRange]:
-        """The cells whose rows `encode` needs counted."""
+    def derived(self, table: Table) -> Iterable[Floats]:
+        """Columns of the form's own making, which `code.rows_with` knows by their positions."""
         return []
 
-    def matches(self, table: Table) -> Iterable[Mask]:
-        """Other sets of rows that `encode` needs counted."""
-        return []
+    def encode(self, code: Code) -> list[Term]:
+        """A term for every choice, after that of the form.
 
-    def encode(self, code: Codeword) -> None:
-        """Pay for every choice after that of the form."""
+        It first runs with no rows, to show which it will ask about, so those may not vary.
+        """
         raise NotImplementedError(f'The form "{self.name}" has a prior, so it needs a code.')
 
-    def rule_codes(self, code: Codeword) -> Iterable[tuple[Real, int]]:
+    def rule_prices(self, code: Code) -> Iterable[tuple[Decimal, int]]:
         """The weight and the number of pointers of each rule, on all rows."""
         raise NotImplementedError(f'The form "{self.name}" has a prior, so its rules need a code.')
 

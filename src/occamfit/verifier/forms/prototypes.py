@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from fractions import Fraction
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,8 @@ from occamfit.arrays import Floats, Indices, Mask
 from occamfit.tables.source import quoted
 from occamfit.tables.table import Column, Kind, Table
 from occamfit.tables.text import looks_typed
-from occamfit.verifier.binomial import Real, mp
-from occamfit.verifier.code import ONE, SPELLED, Codeword, size, spelled_keys, spelled_number
+from occamfit.verifier.binomial import ONE
+from occamfit.verifier.code import Code, Term, column_set, size, spelled_keys, spelled_number
 from occamfit.verifier.document import Json, Metadata, nonsense
 from occamfit.verifier.forms import Form
 
@@ -38,7 +38,7 @@ class _Axis:
 
 
 class ParsedPrototypes(Form):
-    name, prior = "prototypes", Fraction(7, 32)
+    name, prior = "prototypes", 7 / 32
 
     def __init__(self, model: Json, metadata: Metadata) -> None:
         prototypes = sorted(model["prototypes"], key=lambda each: metadata.key(each["label"]))
@@ -69,23 +69,28 @@ class ParsedPrototypes(Form):
             least = np.minimum(least, distance)
         return nearest
 
-    def matches(self, table: Table) -> Iterator[Mask]:
+    def derived(self, table: Table) -> Iterator[Floats]:
+        """For each prototype, 1 on the rows that have all of its cells."""
         for j in range(len(self.keys)):
             equal = [_equal(table.by_name[axis.name], axis.cells[j]) for axis in self.axes]
-            yield np.logical_and.reduce(equal)
+            yield np.logical_and.reduce(equal) * 1.0
 
-    def encode(self, code: Codeword) -> None:
-        code.pay("shape", size(len(self.keys)) / 2)
-        code.pay_for_columns(len(self.axes))
-        code.pay("scales", mp.fprod(map(_scale_weight, self.axes)))
-        classes = np.arange(len(code.labels))
-        rows = [code.cells[j] * (classes == c) for j, c in enumerate(self.answers)]
-        if code.point_at("prototypes", rows):
-            code.pay("columns", mp.fprod(map(_reading_weight, self.axes)))
-        else:
-            cells = mp.fprod(_spelled(cell) for axis in self.axes for cell in axis.cells)
-            code.pay("prototypes", SPELLED * spelled_keys(self.keys) * cells)
-            code.pay("columns", (ONE / 3) ** len(self.axes))
+    def encode(self, code: Code) -> list[Term]:
+        terms = [
+            Term("shape", size(len(self.keys)) / 2),
+            column_set(len(self.axes), code.outline.considered),
+            *(Term("scales", _scale_weight(axis)) for axis in self.axes),
+        ]
+        twins = [
+            [n * (c == answer) for c, n in enumerate(code.rows_with(j, 1, 1))]
+            for j, answer in enumerate(self.answers)
+        ]
+        if all(map(sum, twins)):
+            terms += code.constants("prototypes", twins, 1, None)
+            return terms + [Term("columns", _reading_weight(axis)) for axis in self.axes]
+        cells = math.prod(_spelled(cell) for axis in self.axes for cell in axis.cells)
+        terms += code.constants("prototypes", twins, None, spelled_keys(self.keys) * cells)
+        return [*terms, Term("columns", (ONE / 3) ** len(self.axes))]
 
 
 def _suits(cell: Cell, kind: Kind) -> bool:
@@ -109,7 +114,7 @@ def _steps(column: Column, cell: Cell, scale: float) -> Floats:
     return np.where(column.gaps(), 1.0, np.abs(column.values - cell) / scale)
 
 
-def _scale_weight(axis: _Axis) -> Real:
+def _scale_weight(axis: _Axis) -> Decimal:
     numbers = [cell for cell in axis.cells if isinstance(cell, float)] or [0.0]
     # frexp gives the exponent 0 for zero and for infinity.
     expected = math.frexp(max(numbers) - min(numbers))[1]
@@ -117,13 +122,13 @@ def _scale_weight(axis: _Axis) -> Real:
     return ONE / (a * (a + 1) * (a + 2) if a else 2)
 
 
-def _reading_weight(axis: _Axis) -> Real:
+def _reading_weight(axis: _Axis) -> Decimal:
     if axis.kind != "text":
         return ONE * 7 / 8
     return ONE / 8 if all(cell is None or looks_typed(cell) for cell in axis.cells) else ONE
 
 
-def _spelled(cell: Cell) -> Real:
+def _spelled(cell: Cell) -> Decimal:
     if cell is None:
         return ONE / 2
     return (spelled_keys([cell]) if isinstance(cell, str) else spelled_number(cell)) / 2

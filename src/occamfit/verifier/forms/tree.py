@@ -1,40 +1,94 @@
 """The tree form. Nothing here recurses, so a tree may have any depth."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from fractions import Fraction
+from decimal import Decimal
+from typing import ClassVar
 
 import numpy as np
 
 from occamfit.arrays import Indices
 from occamfit.tables.table import Table
-from occamfit.verifier.binomial import Real
-from occamfit.verifier.code import ONE, Codeword
-from occamfit.verifier.conditions import CellRange, Predicate
-from occamfit.verifier.document import Json, Metadata, nonsense
+from occamfit.verifier.binomial import ONE
+from occamfit.verifier.code import Code, Term, price
+from occamfit.verifier.conditions import Predicate, says_yes
+from occamfit.verifier.document import Json, Metadata, Outline, nonsense
 from occamfit.verifier.forms import Form
 
 
-class ParsedTree(Form):
-    name, prior = "tree", Fraction(1, 2)
+class PlainTree:
+    """Its nodes by id, depth first. A row's outcome is the number of its leaf."""
+
+    prior: ClassVar[float] = 1 / 2
+
+    def __init__(self, model: Json, outline: Outline) -> None:
+        unseen = {node["id"]: node for node in model["nodes"]}
+        self.outline, self.root, self.nodes = outline, model["nodes"][0]["id"], dict[int, Json]()
+        stack = [self.root]
+        while stack:
+            node = unseen.pop(stack.pop())
+            self.nodes[node["id"]] = node
+            stack += [] if "label" in node else [node["no"], node["yes"]]
+        self.splits = [node for node in self.nodes.values() if "label" not in node]
+        leaves = (node for node in self.nodes.values() if "label" in node)
+        self.keys = {leaf["id"]: outline.key(leaf["label"]) for leaf in leaves}
+        self.rule_ids: Sequence[int] = list(self.keys)
+        self.answers: Sequence[int] = [outline.positions[key] for key in self.keys.values()]
+
+    def outcome(self, row: Json) -> int:
+        node = self.nodes[self.root]
+        while "label" not in node:
+            answer = says_yes(node, row[node["column"]], self.outline)
+            node = self.nodes[node["yes"] if answer else node["no"]]
+        return self.rule_ids.index(node["id"])
+
+    def encode(self, code: Code) -> list[Term]:
+        k, keys = len(self.outline.classes), self.keys
+        pairs = [(keys.get(node["yes"]), keys.get(node["no"])) for node in self.splits]
+        siblings = [yes == no for yes, no in pairs if None not in (yes, no)]
+        second = {True: ONE / (16 * k), False: (1 - ONE / (16 * k)) / (k - 1)}
+        return [
+            *code.classes(list(self.outline.positions), ONE / (k * (k - 1))),
+            Term("shape", (ONE / 2) ** len(self.nodes)),
+            Term("leaves", (ONE / k) ** (len(keys) - len(siblings))),
+            *(Term("leaves", second[alike]) for alike in siblings),
+            Term("columns", (ONE / self.outline.considered) ** len(self.splits)),
+            *(term for node in self.splits for term in code.test(node)),
+        ]
+
+    def rule_prices(self, code: Code) -> Iterator[tuple[Decimal, int]]:
+        """Each step pays for its test, its column, the path's going on, and the branch taken."""
+        paths = {self.root: (ONE / 2, 0)}
+        for name, node in self.nodes.items():
+            weight, pointers = paths[name]
+            if "label" in node:
+                own, more = price(code.classes([self.keys[name]]))
+                yield weight * own, pointers + more
+            else:
+                own, more = price(code.test(node))
+                step = weight * own / self.outline.considered / 4, pointers + more
+                paths[node["yes"]] = paths[node["no"]] = step
+
+
+class ParsedTree(PlainTree, Form):
+    name = "tree"
 
     def __init__(self, model: Json, metadata: Metadata) -> None:
-        nodes = _depth_first(model["nodes"])
-        self.root = nodes[0]["id"]
-        # Depth first, so a parent comes before its children.
-        self.splits = [(node, Predicate(node, metadata)) for node in nodes if "label" not in node]
-        leaves = [node for node in nodes if "label" in node]
-        self.answers = [metadata.position(leaf["label"]) for leaf in leaves]
-        self.rule_ids = [leaf["id"] for leaf in leaves]
-        self.leaf_counts = [leaf.get("counts") for leaf in leaves]
-        for leaf in leaves:
-            if len(leaf.get("counts", ())) not in (0, len(metadata.classes)):
-                raise nonsense(f"leaf {leaf['id']} does not have one count for each class")
-        for weight in model.get("class_weights", ()):
-            metadata.position(weight["label"])
+        _check_links(model["nodes"])
+        for entry in (*model["nodes"], *model.get("class_weights", ())):
+            if "label" in entry:
+                metadata.position(entry["label"])
+            if len(entry.get("counts", ())) not in (0, len(metadata.classes)):
+                raise nonsense(f"leaf {entry['id']} does not have one count for each class")
+        super().__init__(model, metadata)
+        if lost := [node["id"] for node in model["nodes"] if node["id"] not in self.nodes]:
+            raise nonsense(f"node {lost[0]} cannot be reached from the root")
+        self.conditions = [Predicate(node, metadata) for node in self.splits]
+        self.leaf_counts = [self.nodes[name].get("counts") for name in self.rule_ids]
 
     def outcomes(self, table: Table) -> Indices:
         waiting = {self.root: np.arange(table.rows)}
-        for node, condition in self.splits:
+        for node, condition in zip(self.splits, self.conditions, strict=True):
             rows = waiting.pop(node["id"])
             yes = condition.says_yes(table, rows)
             waiting[node["yes"]], waiting[node["no"]] = rows[yes], rows[~yes]
@@ -43,54 +97,14 @@ class ParsedTree(Form):
             outcomes[waiting[leaf]] = outcome
         return outcomes
 
-    def sources(self) -> list[CellRange]:
-        return [cells for _, condition in self.splits for cells in condition.sources()]
 
-    def encode(self, code: Codeword) -> None:
-        size = len(code.metadata.classes)
-        code.pay_for_labels(list(code.metadata.positions), ONE / (size * (size - 1)))
-        code.pay("shape", (ONE / 2) ** (len(self.splits) + len(self.answers)))
-        answer = dict(zip(self.rule_ids, self.answers, strict=True))
-        siblings = [(answer.get(node["yes"]), answer.get(node["no"])) for node, _ in self.splits]
-        alike = [yes == no for yes, no in siblings if None not in (yes, no)]
-        code.pay("leaves", (ONE / size) ** (len(self.answers) - len(alike)))
-        same = ONE / (16 * size)
-        code.pay("leaves", same ** sum(alike) * ((1 - same) / (size - 1)) ** alike.count(False))
-        code.pay("columns", (ONE / code.metadata.considered) ** len(self.splits))
-        for _, condition in self.splits:
-            code.pay_for_test(condition)
-
-    def rule_codes(self, code: Codeword) -> Iterator[tuple[Real, int]]:
-        paths = {self.root: (ONE / 2, 0)}
-        for node, condition in self.splits:
-            test = code.blank()
-            test.pay_for_test(condition)
-            weight, pointers = paths[node["id"]]
-            # The column, one half for the longer path, and one half for the branch taken.
-            weight *= test.weight / code.metadata.considered / 4
-            paths[node["yes"]] = paths[node["no"]] = weight, pointers + test.pointers
-        keys = list(code.metadata.positions)
-        for leaf, answer in zip(self.rule_ids, self.answers, strict=True):
-            label = code.blank()
-            label.pay_for_labels([keys[answer]])
-            weight, pointers = paths[leaf]
-            yield weight * label.weight, pointers + label.pointers
-
-
-def _depth_first(nodes: Sequence[Json]) -> list[Json]:
-    unseen = {node["id"]: node for node in nodes}
-    if len(unseen) < len(nodes):
+def _check_links(nodes: list[Json]) -> None:
+    ids = {node["id"] for node in nodes}
+    if len(ids) < len(nodes):
         raise nonsense("two nodes have the same id")
-    ordered, stack = [], [nodes[0]["id"]]
-    while stack:
-        name = stack.pop()
-        if name not in unseen:
-            seen = any(node["id"] == name for node in nodes)
-            raise nonsense(f"node {name} is reached twice" if seen else f"there is no node {name}")
-        node = unseen.pop(name)
-        ordered.append(node)
-        if "label" not in node:
-            stack += [node["no"], node["yes"]]
-    if unseen:
-        raise nonsense(f"node {next(iter(unseen))} cannot be reached from the root")
-    return ordered
+    children = (node[side] for node in nodes if "label" not in node for side in ("yes", "no"))
+    for name, times in Counter([nodes[0]["id"], *children]).items():
+        if times > 1 or name not in ids:
+            raise nonsense(
+                f"node {name} is reached twice" if times > 1 else f"there is no node {name}"
+            )

@@ -14,6 +14,7 @@ import numpy as np
 from occamfit.arrays import Floats, Indices, Mask
 from occamfit.core.conditions import Condition, IsMissing, OneOf
 from occamfit.learners.cuts import GAPS_YES_BITS, SortedColumn, gap_bits, set_size_bits
+from occamfit.learners.portable import log2
 from occamfit.learners.tree.costs import Costs
 from occamfit.tables.table import MISSING, Column, Table, Target
 from occamfit.tables.text import looks_typed, some_of
@@ -21,6 +22,10 @@ from occamfit.tables.text import looks_typed, some_of
 # Sets double with each category, and time rises steeply with the features, so these allow a
 # column at most 11. They define what "optimal" is claimed over.
 _ALL_SETS_UP_TO, _SINGLES, _RATE_ORDERS = 6, 16, 3
+_THAT_ROWS_GIVE = (
+    " that the rows give (a threshold is a row's value or that value rounded up, and lies below"
+    " its column's largest)"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +88,7 @@ class CategoryFeature:
         rows, gap, names = len(self.order), self._ranked == MISSING, self.column.categories
         typed = np.array([code != MISSING and looks_typed(names[code]) for code in self._ranked])
         bits = np.vectorize(set_size_bits)(self.pointers, self._sums(typed) > 0)
-        bits += self._sums(np.where(gap, GAPS_YES_BITS, np.log2(rows / self._counts)))
+        bits += self._sums(np.where(gap, GAPS_YES_BITS, log2(rows / self._counts)))
         return np.where(self._sums(~gap), bits, gap_bits(self._counts[gap].sum(), rows))
 
     def _sums(self, amounts: Floats | Mask) -> Floats:
@@ -112,12 +117,12 @@ def features_of(column: Column, labels: Target) -> Iterator[Feature]:
     return (feature for feature in found if len(feature.cuts))
 
 
-def describe(table: Table) -> str:
-    """The candidates in plain words."""
+def describe(table: Table, priced: bool) -> str:
+    """The candidates in plain words. If bits are `priced`, two names for one split differ."""
     texts = [column for column in table.columns if column.kind == "text"]
     crowded = [column.name for column in texts if len(_commonest_first(column)) > _ALL_SETS_UP_TO]
     kinds = ["threshold"] * (len(texts) < len(table.columns)) + ["set of categories"] * bool(texts)
-    words = f"every {' and every '.join(kinds or ['threshold'])}"
+    words = f"every {' and every '.join(kinds)}{_THAT_ROWS_GIVE * priced}"
     if crowded:
         words += (
             f", except that {some_of(crowded, 4)} offered only the {_SINGLES} commonest categories"

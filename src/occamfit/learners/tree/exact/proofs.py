@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from occamfit.core.forms.tree import Tree
+from occamfit.learners.portable import LN_2
 from occamfit.learners.task import Task
 from occamfit.learners.tree.costs import Costs, Limits
 from occamfit.learners.tree.exact.features import describe
@@ -11,7 +12,6 @@ from occamfit.learners.tree.exact.hyperplanes import TOLERANCE, Hyperplane, Leve
 from occamfit.learners.tree.exact.solver import ExactSolver
 from occamfit.learners.tree.exact.stopping import Stopped, in_time
 
-_LN2 = math.log(2)
 _ROUNDING = 1e-9
 """Costs that differ by less than this share are equal."""
 _FEWEST_SEARCHES = 3
@@ -43,9 +43,9 @@ def minimise_cost(
     `work` is in rough nanoseconds, counted the same way on every machine.
     """
     solver = ExactSolver(task, limits, work)
-    best = start or solver.tree(None, costs)
+    best, over = start or solver.tree(None, costs), _over(task, limits, costs.per_bit > 0)
     if not solver.could_finish(costs, best):
-        return Proof(best, False, _over(task, limits))
+        return Proof(best, False, over)
     cost = solver.cost(best, costs)
     # The margin lets in the start's equals, of which the search finds the smallest.
     found, finished = solver.cheaper_trees(costs, solver.depth, cost + 1e-6 * (1 + cost))
@@ -54,7 +54,7 @@ def minimise_cost(
         tied = abs(saving) <= _ROUNDING * cost
         best = found[-1] if (found[-1].n_leaves <= best.n_leaves if tied else saving > 0) else best
     others = tuple(tree for tree in found if tree is not best)
-    return Proof(best, finished, _over(task, limits), others)
+    return Proof(best, finished, over, others)
 
 
 def minimise_bound(
@@ -70,7 +70,7 @@ def minimise_bound(
         except Stopped:
             optimal = False
     others = tuple(tree for tree in search.trees.values() if tree is not search.best)
-    return Proof(search.best, optimal, _over(task, limits), others)
+    return Proof(search.best, optimal, _over(task, limits, priced=True), others)
 
 
 class _BoundSearch:
@@ -92,12 +92,12 @@ class _BoundSearch:
 
     def costs(self, plane: Hyperplane) -> Costs:
         per_nat = 1 / plane.per_error
-        return Costs(self._weights, 0.0, _LN2 * per_nat, plane.per_pointer * per_nat)
+        return Costs(self._weights, 0.0, LN_2 * per_nat, plane.per_pointer * per_nat)
 
     def prove(self, depth: int) -> bool:
         """Search at one slope after another, until no tree of this depth can beat the best."""
         size_plane, pointers = self._by_size_alone(depth)
-        planes, fixed_nats = [size_plane], self._solver.fixed[0] * _LN2
+        planes, fixed_nats = [size_plane], self._solver.fixed[0] * LN_2
         while point := self.ties.uncovered(planes, pointers):
             plane = self.ties.plane_over(point, self.trees)
             if plane is None:
@@ -120,11 +120,11 @@ class _BoundSearch:
         rate = min((float(((it.bits + growth) / it.pointers).min()) for it in features), default=0)
         widest = max((int(it.pointers.max()) for it in solver.features), default=0)
         most = min(fewest + (min(solver.leaves, 1 << depth) - 1) * widest, solver.task.table.rows)
-        level = (bits + prior.leaf_bits - rate * fewest) * _LN2
-        return Hyperplane(0.0, -rate * _LN2, level), range(fewest, max(most, fewest) + 1)
+        level = (bits + prior.leaf_bits - rate * fewest) * LN_2
+        return Hyperplane(0.0, -rate * LN_2, level), range(fewest, max(most, fewest) + 1)
 
 
-def _over(task: Task, limits: Limits) -> str:
+def _over(task: Task, limits: Limits, priced: bool) -> str:
     sizes = [] if limits.max_depth is None else [f"depth at most {limits.max_depth}"]
     sizes += [] if limits.max_leaves is None else [f"at most {limits.max_leaves} leaves"]
-    return f"trees of {' and '.join(sizes) or 'any size'}, with {describe(task.table)}"
+    return f"trees of {' and '.join(sizes) or 'any size'}, with {describe(task.table, priced)}"

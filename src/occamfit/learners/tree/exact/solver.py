@@ -9,6 +9,7 @@ from occamfit.arrays import Indices, Mask
 from occamfit.core.conditions import holds
 from occamfit.core.forms.tree import Leaf, Node, Split, Tree, TreePrior
 from occamfit.core.frequencies import cross_tabulate
+from occamfit.learners.portable import dot, exp, log
 from occamfit.learners.task import Task
 from occamfit.learners.tree.costs import Costs, Limits
 from occamfit.learners.tree.exact.branch_and_bound import CALL_WORK, BranchAndBound
@@ -49,7 +50,9 @@ class ExactSolver:
     def cost(self, tree: Tree, costs: Costs) -> float:
         """Without the fixed part."""
         wrong = self._labels[tree.classify(self.task.table) != self._labels]
-        cost = float(np.bincount(wrong, minlength=len(costs.class_weights)) @ costs.class_weights)
+        cost = float(
+            dot(np.bincount(wrong, minlength=len(costs.class_weights)), costs.class_weights)
+        )
         if costs.per_bit or costs.per_pointer:
             figures, (bits, pointers) = self.task.appraise(tree), self.fixed
             cost += costs.per_bit * (figures.bits - bits)
@@ -67,7 +70,7 @@ class ExactSolver:
         useful = 0.7 * spare / split if split else math.inf if spare else best.n_leaves / 2
         # Each level above the last two tries about six cuts a column.
         rows, columns = self.task.table.rows, len(self.task.table.columns)
-        calls = math.pow(6 * columns, np.clip(min(self.depth, useful) - 2, 0, 30))
+        calls = exp(log(6 * columns) * min(max(min(self.depth, useful) - 2, 0), 30))
         return searches * calls * (CALL_WORK + (rows / 4 + 500) * columns**2) <= self._work
 
     def cheaper_trees(self, costs: Costs, depth: int, budget: float) -> tuple[list[Tree], bool]:

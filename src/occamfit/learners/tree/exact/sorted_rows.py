@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from occamfit.arrays import Floats, Indices, Integers
 from occamfit.learners.clock import Clock
+from occamfit.learners.cuts import dense_at_ends
 from occamfit.learners.tree.exact.features import Feature
 from occamfit.learners.tree.exact.stopping import in_time
 
@@ -84,7 +85,7 @@ def _bin_edges(feature: Feature, most: int) -> Indices:
     if len(feature.cuts) < most:
         return np.append(0, feature.cuts)
     # Bins shrink towards both ends, where a split that peels off a few rows is hard to rule out.
-    targets = len(feature.order) * np.sin(np.linspace(0, np.pi / 2, most + 1)[1:-1]) ** 2
+    targets = len(feature.order) * dense_at_ends(most)[1:-1]
     after = np.searchsorted(feature.cuts, targets).clip(max=len(feature.cuts) - 1)
     # A long run of equal values gets a bin of its own, so that its rows are never scanned.
     runs = after[1:][np.diff(after) == 0]
@@ -104,7 +105,7 @@ def integer_costs(
     # The best tree costs no more than one leaf does, and the search adds a few nodes to that.
     greatest = rows * max(weights) + 16 * (dearest + leaf) or 1.0
     # A power of two keeps whole and half errors exact.
-    per_error = 2.0 ** math.floor(math.log2(INFINITE / 4 / greatest))
+    per_error = math.ldexp(0.5, math.frexp(INFINITE / 4 / greatest)[1])
 
     def whole(costs: ArrayLike) -> Integers:
         return np.rint(np.multiply(costs, per_error / _TIE)).astype(np.int64) * _TIE

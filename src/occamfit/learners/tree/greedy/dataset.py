@@ -12,6 +12,7 @@ from occamfit.core.conditions import Condition, IsMissing
 from occamfit.core.forms.tree import Leaf, Node, Split, Tree, TreePrior
 from occamfit.learners.binning import Binning, Bins, Codes, with_prices
 from occamfit.learners.cuts import set_size_bits
+from occamfit.learners.portable import log2
 from occamfit.learners.task import Task
 from occamfit.learners.tree.costs import Costs
 from occamfit.learners.tree.greedy.nodes import (
@@ -84,7 +85,7 @@ class Dataset:
             np.concatenate([binning.bits for binning in bins.columns]),
             typed,
             np.array([set_size_bits(size, False) for size in range(largest_set + 1)]),
-            x_log_x=counts * np.log2(counts.clip(min=1)),
+            x_log_x=counts * log2(counts.clip(min=1)),
             mask_words=(largest_set + 65) // 64 if largest_set else 0,
             is_priced=bins.is_priced,
         )

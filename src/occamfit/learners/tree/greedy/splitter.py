@@ -1,6 +1,5 @@
 """The best split of one node's rows, found from one column's histogram at a time."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ from occamfit.arrays import Floats, Integers
 from occamfit.learners.binning import GAP_BIN, Codes
 from occamfit.learners.cuts import GAPS_YES_BITS, set_size_bits
 from occamfit.learners.jit import inline_kernel
+from occamfit.learners.portable import log2
 from occamfit.learners.rng import RandomState, below
 from occamfit.learners.tree.greedy.dataset import Binned, Prices
 from occamfit.learners.tree.greedy.nodes import (
@@ -154,7 +154,7 @@ def add_and_weigh(
 @inline_kernel
 def _x_log_x(x: float, table: Floats) -> float:
     whole = int(x)
-    return table[np.uint64(whole)] if whole == x and whole < len(table) else x * math.log2(x)
+    return table[np.uint64(whole)] if whole == x and whole < len(table) else x * log2(x)
 
 
 @inline_kernel

@@ -1,6 +1,5 @@
 """Bounds as things to search for. Near any one tree, a bound is close to a set of `Costs`."""
 
-import math
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -11,6 +10,7 @@ from occamfit.core.binomial import binomial_bound
 from occamfit.core.bounds import confidence_nats, pointer_nats
 from occamfit.core.forms.tree import TreePrior
 from occamfit.core.record import FrontierPoint
+from occamfit.learners.portable import LN_2, dot, exp, log, steady
 from occamfit.learners.task import Task
 from occamfit.learners.tree.costs import Costs
 from occamfit.learners.tree.greedy.nodes import BIT, BITS, COLUMN, LABEL, LEAF, POINTERS, Nodes
@@ -18,7 +18,6 @@ from occamfit.learners.tree.greedy.nodes import BIT, BITS, COLUMN, LABEL, LEAF, 
 HELD_OUT_CANDIDATES = 4
 """About how many operating points share the held-out rows when recalls are to be met."""
 
-_LN_2 = math.log(2)
 # Up to here SciPy's inverse is accurate, and many times quicker than the core's.
 _NATS_SAFE_IN_SCIPY = 150
 # A bound on held-out rows charges nothing for bits. This share of them stands for overfitting.
@@ -66,17 +65,19 @@ class Slope(NamedTuple):
 
 def slope_at(errors: int, rows: int, nats: float) -> Slope:
     """The rates are those of the Chernoff form, rows × KL(observed ‖ bound) = nats."""
+    nats = steady(nats)
     if errors < rows and nats < _NATS_SAFE_IN_SCIPY:
-        bound = float(betainccinv(errors + 1, rows - errors, math.exp(-nats)))
+        bound = float(betainccinv(errors + 1, rows - errors, exp(-nats)))
     else:
         bound = binomial_bound(errors, max(rows, 0), nats)
+    bound = steady(bound)
     # The clipping keeps the rates finite where there are no errors, or no bound.
     rows = max(rows, 2)
     seen = min((errors + 0.5) / (rows + 1), 0.9)
     high = min(max(bound, seen + 0.5 / rows), 1 - 0.05 / rows)
     per_nat = high * (1 - high) / (rows * (high - seen))
-    per_row = math.log((1 - seen) / (1 - high))
-    return Slope(bound, per_nat * (math.log(high / seen) + per_row), per_nat, per_nat * per_row)
+    per_row = log((1 - seen) / (1 - high))
+    return Slope(bound, per_nat * (log(high / seen) + per_row), per_nat, per_nat * per_row)
 
 
 class ErrorBound:
@@ -97,7 +98,7 @@ class ErrorBound:
 
     def _slope(self, figures: Figures) -> Slope:
         rows, pointers = self._task.table.rows, figures.pointers + len(figures.errors)
-        nats = (self._bits + figures.bits) * _LN_2 + pointer_nats(pointers, rows)
+        nats = (self._bits + figures.bits) * LN_2 + pointer_nats(pointers, rows)
         nats += confidence_nats(self._task.confidence)
         return slope_at(round(figures.errors.sum()), rows - pointers, nats)
 
@@ -113,21 +114,21 @@ class RecallBounds:
         self._bits = TreePrior(task.header).fixed_bits(task.class_rows, given_labels=True)
 
     def score(self, figures: Figures) -> float:
-        return float(self._importance @ self.slopes(figures).bound)
+        return float(dot(self._importance, self.slopes(figures).bound))
 
     def tangent(self, figures: Figures) -> Costs:
         slopes, importance = self.slopes(figures), self._importance
-        rates = float(importance @ slopes.per_nat), float(importance @ slopes.per_lost_row)
+        rates = float(dot(importance, slopes.per_nat)), float(dot(importance, slopes.per_lost_row))
         return _costs(self._task, figures, importance * slopes.per_error, *rates)
 
     def slopes(self, figures: Figures) -> Slope:
         task, rows = self._task, self._task.class_rows
-        nats, own = confidence_nats(task.confidence), (self._bits + figures.bits) * _LN_2
+        nats, own = confidence_nats(task.confidence), (self._bits + figures.bits) * LN_2
         if not task.held_out_rows:
-            nats += math.log(len(rows)) + own + pointer_nats(figures.pointers, task.table.rows)
+            nats += log(len(rows)) + own + pointer_nats(figures.pointers, task.table.rows)
             return _slopes(figures.errors, rows - figures.pointers, nats)
         ratio = task.held_out_rows / task.table.rows
-        nats += math.log(len(rows) * HELD_OUT_CANDIDATES) + _OPTIMISM * ratio * own
+        nats += log(len(rows) * HELD_OUT_CANDIDATES) + _OPTIMISM * ratio * own
         slopes = _slopes(np.ceil(figures.errors * ratio), np.ceil(rows * ratio), nats)
         per_nat = slopes.per_nat * _OPTIMISM * ratio
         return Slope(slopes.bound, slopes.per_error * ratio, per_nat, 0 * per_nat)
@@ -143,7 +144,7 @@ def _costs(
 ) -> Costs:
     """Scaled so that the mean row costs 1."""
     rows, pointers = task.table.rows, figures.pointers + len(figures.errors)
-    unit = float(per_error @ task.class_rows) / rows
-    dearer_z = pointer_nats(pointers + 1, rows) - pointer_nats(pointers, rows)
+    unit = float(dot(per_error, task.class_rows)) / rows
+    dearer_z = steady(pointer_nats(pointers + 1, rows)) - steady(pointer_nats(pointers, rows))
     weights = tuple((per_error / unit).tolist())
-    return Costs(weights, 0.0, per_nat * _LN_2 / unit, (per_lost_row + per_nat * dearer_z) / unit)
+    return Costs(weights, 0.0, per_nat * LN_2 / unit, (per_lost_row + per_nat * dearer_z) / unit)

@@ -1,11 +1,11 @@
 """One pass of local search: from the root down, try other subtrees in each node's place."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from occamfit.arrays import Integers
+from occamfit.learners.portable import exp, log, log2
 from occamfit.learners.tree.greedy.dataset import Prices
 from occamfit.learners.tree.greedy.grower import Grower, Region
 from occamfit.learners.tree.greedy.nodes import (
@@ -46,7 +46,8 @@ class Pass:
 
     grower: Grower
     prices: Prices
-    random: np.random.Generator
+    random: np.random.RandomState
+    """Unlike a Generator, it draws the same numbers under every version of NumPy."""
 
     def improve(self, nodes: Nodes, root: Region, work: float) -> Nodes:
         """Within about so much work, shared among the nodes by their rows."""
@@ -62,7 +63,7 @@ class Pass:
             if searching:
                 here = here._replace(leaves=count_leaves(nodes) + spare_leaves)
                 # The levels below will want their turn.
-                share /= 1 + math.log2(count_leaves(nodes))
+                share /= 1 + log2(count_leaves(nodes))
                 nodes = self._best_rival(nodes, here, share).nodes
                 spare_leaves = here.leaves - count_leaves(nodes)
             if len(nodes) == 1 or not searching:
@@ -97,8 +98,8 @@ class Pass:
     def _propose(self, nodes: Nodes, region: Region, ranked: Integers) -> Subtree:
         """A sketch of another subtree, with its leaves grown greedily and the whole then pruned."""
         grower, random = self.grower, self.random
-        growth = priced_growth((ENTROPY, GINI)[random.integers(2)])
-        move, columns = random.integers(4), None
+        growth = priced_growth((ENTROPY, GINI)[random.randint(2)])
+        move, columns = random.randint(4), None
         if move == 0 and len(nodes) > 1:
             # The same splits, grown further on half the columns.
             sketch, columns = nodes, np.sort(random.permutation(ranked)[: (len(ranked) + 1) // 2])
@@ -112,13 +113,15 @@ class Pass:
                 split = self._even_split(region, random.choice(ranked))
             else:
                 split = self._good_split(region, growth, ranked)
-            below = nodes if random.integers(2) else grower.leaf
+            below = nodes if random.randint(2) else grower.leaf
             sketch = below if split[COLUMN] == LEAF else join(split, below, below)
         return grower.fit(sketch, region, self.prices, growth, columns)
 
     def _good_split(self, region: Region, growth: Growth, ranked: Integers) -> Integers:
         """The best on one column, whose rank is drawn log-uniformly."""
-        column = ranked[[int((len(ranked) + 1) ** self.random.random()) - 1]]
+        column = ranked[
+            [min(int(exp(log(len(ranked) + 1) * self.random.random())), len(ranked)) - 1]
+        ]
         grower, stump = self.grower, region._replace(depth=1)
         split: Integers = grower.grow(grower.leaf, stump, self.prices, growth, column)[0]
         return split

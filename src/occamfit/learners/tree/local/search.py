@@ -44,7 +44,7 @@ class LocalSearch:
         self.task, self.limits, self.greedy = task, limits, greedy
         rows = task.table.rows
         self.root = Region.of(np.arange(rows), limits)
-        self._random, self._met = np.random.default_rng(task.seed), dict[int, Figures]()
+        self._random, self._met = np.random.RandomState(task.seed), dict[int, Figures]()
         affordable = _GREEDY_SCAN_WORK // (rows * task.header.columns_considered) if greedy else 0
         cuts = np.clip(affordable, _FEWEST_CUTS, _MOST_CUTS)
         self._use(bin_columns(task.table.columns, int(cuts), task.clock))

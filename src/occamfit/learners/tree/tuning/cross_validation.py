@@ -8,6 +8,7 @@ from joblib import Parallel
 
 from occamfit.arrays import Indices
 from occamfit.learners.clock import Clock
+from occamfit.learners.portable import steady
 from occamfit.learners.task import Task
 from occamfit.learners.tree.costs import Costs, Limits
 from occamfit.learners.tree.greedy.dataset import Dataset, Prices
@@ -21,7 +22,7 @@ from occamfit.tables.parts import job
 Fold = tuple[Indices, RowList]
 
 # In errors a bit. At the low end a split has to put right just one row.
-_PRICES = tuple(2.75 / 1.6**step for step in range(9))
+_PRICES = tuple(steady(2.75 / 1.6**step) for step in range(9))
 # A tree that was searched harder fits noise better, so it needs dearer bits than the folds did.
 _AFTER_SEARCH = 1.5
 # Unless the folds made this many times the errors at the next dearer price: that lost a real rule.
@@ -115,7 +116,8 @@ def _choose_per_bit(local: LocalSearch, weights: tuple[float, ...]) -> _Choice |
                 break
     if not losses:
         return None
-    smooth = np.convolve(np.pad(losses, 1, mode="edge"), (0.25, 0.5, 0.25), "valid")
+    padded = np.pad(losses, 1, mode="edge")
+    smooth = (padded[:-2] + 2 * padded[1:-1] + padded[2:]) / 4
     # The dearest bits that are within a quarter of a standard error of the best.
     step = int(np.argmax(smooth <= smooth.min() + math.sqrt(smooth.min()) / 4))
     error = losses[step] / sum(len(left_out) for _, left_out in folds)

@@ -4,7 +4,6 @@ Multipliers on the classes with a level turn it into weighted searches. Those re
 the trade-off, so thresholds are then slid until the levels are just met.
 """
 
-import math
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,6 +15,7 @@ from occamfit.core.issuing import Candidate
 from occamfit.core.tally import tally
 from occamfit.learners.binning import GAP_BIN
 from occamfit.learners.cuts import GAPS_YES_BITS
+from occamfit.learners.portable import LN_2, exp
 from occamfit.learners.task import Task
 from occamfit.learners.tree.costs import Costs
 from occamfit.learners.tree.greedy.dataset import weighted
@@ -100,7 +100,7 @@ class RecallSearch:
         steps += _FIRST_STEP
         met: dict[tuple[bytes, float], _Entry] = {}
         for _ in range(_ROUNDS):
-            goal = RecallBounds(local.task, self._levels.importance + has_level * np.exp(logs))
+            goal = RecallBounds(local.task, self._levels.importance + has_level * exp(logs))
             trees = [local.start(goal)]
             for scale in () if local.greedy else (0.5, 1):
                 costs = goal.tangent(local.figures(trees[-1])).scaled(scale)
@@ -182,7 +182,7 @@ class RecallSearch:
         more_bits = bits - split[BITS] / BIT
         slopes = self._bounds.slopes(figures)
         misses = slopes.bound + more_errors * slopes.per_error
-        cut = levels.score(misses + math.log(2) * more_bits[:, None] * slopes.per_nat).argmin()
+        cut = levels.score(misses + LN_2 * more_bits[:, None] * slopes.per_nat).argmin()
         moved = figures._replace(
             errors=figures.errors + more_errors[cut], bits=figures.bits + more_bits[cut]
         )

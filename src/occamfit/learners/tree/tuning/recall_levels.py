@@ -1,6 +1,5 @@
 """What `min_recall` asks for, and what to say when it cannot be had."""
 
-import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from numbers import Real
@@ -14,6 +13,7 @@ from occamfit.core.bounds import confidence_nats
 from occamfit.core.certificate import Certificate
 from occamfit.core.parameters import check_number
 from occamfit.core.rounding import percent_down, percent_exact
+from occamfit.learners.portable import LN_2, dot, log
 from occamfit.learners.task import Task
 from occamfit.learners.tree.local.goals import HELD_OUT_CANDIDATES
 from occamfit.tables.table import InputError
@@ -55,7 +55,7 @@ class RecallLevels:
     def score(self, misses: Floats) -> Floats:
         """For bounds on misses, with classes on the last axis. Over 1 means a level is not met."""
         shortfall = (misses - self.allowed).clip(min=0).sum(axis=-1)
-        return np.where(shortfall > 0, 2 + shortfall, misses @ self.importance)
+        return np.asarray(np.where(shortfall > 0, 2 + shortfall, dot(misses, self.importance)))
 
 
 def level_notices(min_recall: Mapping[Any, float], certificate: Certificate) -> Iterator[str]:
@@ -98,11 +98,11 @@ def _remedy(level: float, cases: int, certificate: Certificate) -> str:
 def _enough_cases(level: float, supposed: float, certificate: Certificate) -> int:
     """To two significant digits."""
     header = certificate.model.header
-    nats = confidence_nats(certificate.confidence) + math.log(len(header.classes))
+    nats = confidence_nats(certificate.confidence) + log(len(header.classes))
     if certificate.method == "holdout":
-        nats += math.log(HELD_OUT_CANDIDATES)
+        nats += log(HELD_OUT_CANDIDATES)
     else:
-        nats += _TYPICAL_SPLIT_BITS * math.log(2) + math.log(header.columns_considered)
+        nats += _TYPICAL_SPLIT_BITS * LN_2 + log(header.columns_considered)
     cases = 10
     while cases < 1e9 and binomial_bound(round(cases * (1 - supposed)), cases, nats) > 1 - level:
         cases = int(float(f"{cases * 1.1:.2g}"))

@@ -1,0 +1,101 @@
+"""Rows that recur more often, or more regularly, than chance would have them."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from occamfit.arrays import Floats, Indices, Integers
+from occamfit.core.guards.recurrence import is_too_regular
+from occamfit.core.notices import Doubt
+from occamfit.tables.table import Table
+
+# Real tables have some repeats, most of all in one class: up to 2% of all rows in the benchmarks.
+_SHARE_OF_ALL, _SHARE_OF_A_CLASS, _FEWEST_COPIED = 0.03, 0.3, 5
+# A row is too detailed to recur if chance would give it fewer copies than this.
+_DETAILED = 0.1
+_FEWEST_ON_A_SCALE = 8  # Numbers with fewer values are flags or codes.
+# These bound the work. Leaving a column out can only make a row seem likelier to recur.
+_MOST_COLUMNS, _MOST_JUDGED = 64, 100
+
+
+class _Cells(NamedTuple):
+    ranks: Indices
+    is_ordered: bool
+    """Whether they are on a coarse scale, on which the next value is nearly a match."""
+
+
+def copy_doubts(distinct: Table, times: Integers) -> Iterator[str]:
+    """`times` says how often each of the distinct rows occurs."""
+    if np.count_nonzero(times > 1) < _FEWEST_COPIED:
+        return
+    labels, everything = distinct.labels, np.arange(len(times))
+    copied = np.bincount(labels.codes, times > 1)
+    shares = 1 - np.bincount(labels.codes) / np.bincount(labels.codes, times)
+    worst = int(np.argmax(shares * (copied >= min(_FEWEST_COPIED, copied.max()))))
+    of_worst, overall = np.flatnonzero(labels.codes == worst), 1 - len(times) / times.sum()
+    if any(
+        share >= least and (is_too_regular(times[it]) or _unexplained(distinct, times, it) >= least)
+        for it, share, least in [
+            (everything, overall, _SHARE_OF_ALL),
+            (of_worst, shares[worst], _SHARE_OF_A_CLASS),
+        ]
+    ):
+        yield Doubt(
+            f"About {shares[worst]:.0%} of the rows labelled {labels.classes[worst]!r} are "
+            f"duplicates, and {overall:.0%} of all rows: more than chance would give. Copies are "
+            "not new evidence, and void the certificate. Fit the original rows, with --balanced "
+            "(class_weight) if they were oversampled, or name who each row belongs to with --group."
+        )
+
+
+def _unexplained(distinct: Table, times: Integers, rows: Indices) -> float:
+    """The share of copies among those of these rows that are too detailed to recur by chance."""
+    cells, labels = _unlike_columns(distinct), distinct.labels.codes.astype(np.intp)
+    # The rows are in the order of their hashes, so the first ones are a random sample.
+    once, again = rows[times[rows] == 1], rows[times[rows] > 1]
+    counted = []
+    for kind in once, again:
+        judged = kind[:_MOST_JUDGED]
+        detailed = judged[_expected_copies(cells, labels, times, judged) < _DETAILED]
+        scale = len(kind) / max(len(judged), 1)
+        # One row repeated many times is a default value, such as all zeros, and not oversampling.
+        copies = np.sort(times[detailed] - 1)[: -(len(detailed) // 10 + 1)].sum()
+        counted.append((len(detailed) * scale, copies * scale))
+    (singles, _), (copied, copies) = counted
+    if copied < _FEWEST_COPIED or singles + copied < len(rows) / 4:
+        return 0.0
+    return float(copies / (singles + copied + copies))
+
+
+def _unlike_columns(distinct: Table) -> list[_Cells]:
+    """Without those that say the same as another, in other units or other words."""
+    found: dict[bytes, _Cells] = {}
+    for column in distinct.columns[:_MOST_COLUMNS]:
+        _, firsts, order = np.unique(column.values, return_index=True, return_inverse=True)
+        # Columns in which no value recurs all part the rows alike, so their order must tell.
+        recurs = len(firsts) < 0.9 * len(order)
+        key = firsts[order] if recurs else order
+        is_ordered = recurs and column.kind != "text" and len(firsts) >= _FEWEST_ON_A_SCALE
+        found.setdefault(key.tobytes(), _Cells(order, is_ordered))
+    return list(found.values())
+
+
+def _expected_copies(
+    cells: list[_Cells], labels: Indices, times: Integers, judged: Indices
+) -> Floats:
+    """For each row, a generous estimate of how many copies chance would give it.
+
+    Every other row of its class counts as the chance that the cells in which they differ would
+    have been this row's. Near rows count most, so columns that go together are allowed for.
+    """
+    nats = np.zeros((len(judged), len(labels)), dtype=np.float32)
+    for order, is_ordered in cells:
+        shares = np.bincount(order) / len(order)
+        steps = np.abs(np.subtract.outer(order[judged], np.arange(len(shares))))
+        # A number so many steps away might have been any of those within as many steps.
+        near = 1 / (2 * steps + 1) if is_ordered else 0
+        chances = np.maximum(near, shares[order[judged], None].clip(max=1 / 2))
+        nats += np.log(np.where(steps == 0, 1, chances), dtype=np.float32)[:, order]
+    nats[np.arange(len(judged)), judged] = -np.inf
+    return np.asarray((np.exp(nats) * np.equal.outer(labels[judged], labels)) @ times)

@@ -1,0 +1,98 @@
+"""Columns that say whose row it is, judged by their names and by their values."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from occamfit.arrays import Indices, Mask
+from occamfit.core.guards.recurrence import is_too_regular
+from occamfit.core.guards.sample import FEWEST_ROWS, columns_look, lowest, ranks
+from occamfit.core.hashing import Hashes, mix
+from occamfit.core.notices import Doubt
+from occamfit.tables.table import Column, Table
+
+_ID_IN_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|pid|uuid|mrn)($|[\W_]))|[a-z]I[Dd]$"
+    r"|(?i:^(patient|subject|participant|customer|client|user)[\W_]?(id|no|nr|nbr|number)?$)"
+)
+# With fewer values, or more rows to each, a column is more likely a category than an id.
+_FEWEST_IDS, _MOST_ROWS_TO_AN_ID = 20, 30
+# How much less two rows with one value must differ than two with neighbouring values. Survey
+# weights, which go by sex, age and race, stay well below this.
+_ALIKE = 0.3
+# These bound the work.
+_MOST_JUDGED, _MOST_COMPARED, _MOST_ROWS = 50, 12, 3000
+
+
+def id_notices(table: Table, hashes: Hashes, sample: Indices) -> Iterator[str]:
+    """`sample` holds no copies. Ignored columns are judged too: leaving one out parts no rows."""
+    unique, repeated, judged = [], [], 0
+    for column in (*table.others, *table.columns):
+        cells = Column(column.name, column.kind, column.values[sample])
+        values = cells.values[~cells.gaps()]
+        if column.kind == "date" or len(values) < FEWEST_ROWS or (values != values.round()).any():
+            continue
+        distinct, named_id = len(np.unique(values)), _ID_IN_NAME.search(column.name)
+        if distinct == len(values) and column in table.columns:
+            span = float(values.max()) - float(values.min())
+            if named_id or column.kind == "text" or span < 1.2 * table.rows:
+                unique.append(column.name)
+        elif table.group is None and 10 < distinct < len(values):
+            could_be = distinct >= max(_FEWEST_IDS, len(values) / _MOST_ROWS_TO_AN_ID)
+            judged += could_be
+            if named_id or (
+                could_be and judged <= _MOST_JUDGED and _groups_rows(column, table, hashes)
+            ):
+                repeated.append(column.name)
+    if unique:
+        yield (
+            f"{columns_look(unique)} like an id, with a different value in every row. "
+            "It cannot help on new rows: leave it out with --ignore."
+        )
+    if repeated:
+        yield Doubt(
+            f"{columns_look(repeated)} like an id that repeats. Rows of one patient or customer "
+            "are not independent, which voids the certificate even if the column is ignored: "
+            "use --group (group=)."
+        )
+
+
+def _groups_rows(column: Column, table: Table, hashes: Hashes) -> bool:
+    """Whether each value has the same number of rows, or rows that share one are alike.
+
+    Rows of one age are about as alike as rows a year apart. Those of one patient are far more
+    alike than those of the next patient, in their labels or in most of their columns.
+    """
+    # Sampling by the value keeps all of its rows.
+    rows = lowest(mix((column.values + 0.5).view(np.uint64)), _MOST_ROWS)
+    rows = rows[~Column(column.name, column.kind, column.values[rows]).gaps()]
+    rows = rows[np.lexsort((hashes[rows], column.values[rows]))]
+    same = np.diff(column.values[rows]) == 0
+    if min(same.sum(), (~same).sum()) < _FEWEST_IDS - 1:
+        return False
+    if is_too_regular(np.bincount(ranks(column.values[rows]))):
+        return True
+    # A copy of a row is alike for a reason that has a notice of its own.
+    differs = np.diff(hashes[rows]) != 0
+    others = [it for it in table.columns if it is not column][:_MOST_COMPARED]
+    labels = np.diff(table.labels.codes[rows]) != 0
+    alike = [_closer(_steps(it, rows), same & differs, ~same) for it in others]
+    return _closer(labels, same & differs, ~same) or 2 * sum(alike) > max(len(others), 2)
+
+
+def _steps(column: Column, rows: Indices) -> Indices:
+    """How far each of these rows is from the next."""
+    steps = np.abs(np.diff(ranks(column.values[rows])))
+    return steps.clip(max=1) if column.kind == "text" else steps
+
+
+def _closer(steps: NDArray[Any], within: Mask, between: Mask) -> bool:
+    """Whether the steps within a value are shorter than those between values, beyond chance."""
+    if not within.any():
+        return False
+    near, far = steps[within].mean(), steps[between].mean()
+    noise = steps.std() * np.sqrt(1 / within.sum() + 1 / between.sum())
+    return bool(far - near > max(_ALIKE * far, 4.5 * noise))

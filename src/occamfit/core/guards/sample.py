@@ -1,0 +1,31 @@
+"""What the guards share: a sample that ignores row order, and its columns as ranks."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from occamfit.arrays import Indices
+from occamfit.core.hashing import Hashes
+from occamfit.tables.text import some_of
+
+# Enough to see a share to within a point or two, at a cost that does not grow with the table.
+SAMPLE_ROWS = 8000
+# In a smaller table any of these signs could be chance.
+FEWEST_ROWS = 30
+
+
+def lowest(hashes: Hashes, about: int) -> Indices:
+    """The rows with the lowest hashes, in that order. Equal hashes are all in or all out."""
+    ceiling = min(2**64 * about // max(len(hashes), 1), 2**64 - 1)
+    rows = np.flatnonzero(hashes <= np.uint64(ceiling))
+    return rows[np.argsort(hashes[rows])]
+
+
+def ranks(values: NDArray[np.generic]) -> Indices:
+    """Each value's position among the distinct ones. Gaps are one value."""
+    return np.unique(values, return_inverse=True)[1]
+
+
+def columns_look(names: list[str]) -> str:
+    if len(names) == 1:
+        return f"Column {names[0]!r} looks"
+    return f"Each of the columns {some_of(list(map(repr, names)), most=3)} looks"

@@ -1,0 +1,94 @@
+"""Rows that SMOTE and its relatives made: each lies on the segment between two of its class."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from occamfit.arrays import Floats, Indices
+from occamfit.core.guards.sample import FEWEST_ROWS, lowest, ranks
+from occamfit.core.hashing import Hashes
+from occamfit.core.notices import Doubt
+from occamfit.tables.table import Table
+
+# These bound the work. A sample of a larger table would part the rows from their segments' ends.
+_MOST_ROWS, _MOST_CLASSES, _MOST_COLUMNS = 50_000, 10, 24
+# SMOTE joins a row to one of its five nearest, which are then among these.
+_NEIGHBOURS = 16
+_JUDGED, _FEWEST_ON_SEGMENTS = 32, 4
+# A column with few values in so many rows tells nothing of where a row lies.
+_FEWEST_VALUES, _GLANCE = 20, 500
+# Among so many pairs of neighbours, a row passes by chance less than once in a hundred.
+_EVIDENCE = np.log(100 * _NEIGHBOURS**2)
+
+
+def synthetic_doubts(table: Table, hashes: Hashes) -> Iterator[str]:
+    numbers = [column.values for column in table.columns if column.kind == "number"]
+    if len(numbers) < 2:
+        return
+    rows = lowest(hashes, _MOST_ROWS)
+    rows = rows[np.append(True, np.diff(hashes[rows]) > 0)]
+    labels = table.labels.codes[rows]
+    for label in np.argsort(-np.bincount(labels), kind="stable")[:_MOST_CLASSES]:
+        found = _on_segments(_points(numbers, rows[labels == label]))
+        if found >= _FEWEST_ON_SEGMENTS:
+            yield Doubt(
+                f"Many rows labelled {table.labels.classes[label]!r} lie on a straight line "
+                "between two others of that class, as those made by SMOTE do. Synthetic rows are "
+                "not new evidence, and void the certificate. Fit the original rows with "
+                "--balanced (class_weight)."
+            )
+            return
+
+
+def _points(numbers: list[Floats], rows: Indices) -> Floats:
+    """These rows, on the widest columns that are finely measured and have no gaps here."""
+    cells = (values[rows] for values in numbers[: 4 * _MOST_COLUMNS])
+    whole = (it for it in cells if np.abs(it).max() < 1e100)
+    fine = [it for it in whole if len(np.unique(it[:_GLANCE])) >= _FEWEST_VALUES]
+    kept = sorted(fine, key=np.std, reverse=True)[:_MOST_COLUMNS]
+    return np.array(kept).reshape(len(kept), len(rows)).T
+
+
+def _is_a_curve(points: Floats) -> bool:
+    """Whether all columns follow one, as its powers do. Near rows are then in line anyway."""
+    order = np.transpose([ranks(column) for column in points[:_GLANCE].T])
+    steps = (np.abs(np.diff(order[column.argsort()], axis=0)) for column in order.T)
+    return any(((it <= 3).mean(axis=0) > 0.6).all() for it in steps)
+
+
+def _nearest(points: Floats) -> Indices:
+    centred = points - points.mean(axis=0)
+    distances = np.square(centred).sum(axis=1) - 2 * centred[:_JUDGED] @ centred.T
+    return np.argpartition(distances, _NEIGHBOURS)[:, : _NEIGHBOURS + 1]
+
+
+def _on_segments(points: Floats) -> int:
+    """How many of the first rows lie between two of their neighbours, too exactly for chance."""
+    if len(points) < FEWEST_ROWS or points.shape[1] < 2 or _is_a_curve(points):
+        return 0
+    tolerance, grain = _resolution(points)
+    # The columns may or may not have been scaled when the rows were made.
+    nearest = np.hstack([_nearest(points), _nearest(points / np.ptp(points, axis=0))])
+    found = 0
+    for row, others in enumerate(nearest):
+        legs = (points[np.setdiff1d(others, row)] - points[row]) / tolerance
+        first, second = np.nonzero(np.triu(legs @ legs.T < 0))
+        spans = legs[second] - legs[first]
+        along = -(legs[first] * spans).sum(axis=1) / np.square(spans).sum(axis=1)
+        misses = np.abs(legs[first] + along[:, None] * spans)
+        # In each column but one, the row could have been anywhere along the shorter leg.
+        room = np.minimum(np.abs(legs[first]), np.abs(legs[second]))
+        nats = np.log(np.maximum(room / np.maximum(misses, grain), 1))
+        unlikely = nats.sum(axis=1) - nats.max(axis=1) > _EVIDENCE
+        found += bool((unlikely & (misses <= 1.5).all(axis=1)).any())
+    return found
+
+
+def _resolution(points: Floats) -> tuple[Floats, Floats]:
+    """For each column, how far rounding may have moved a cell; and in that unit, its lattice."""
+    steps = np.diff(np.sort(points, axis=0), axis=0)
+    noise = np.abs(points).max(axis=0) * 2.0**-23  # That of float32.
+    least = np.where(steps > noise, steps, np.inf).min(axis=0, initial=np.inf)
+    recurs = (np.abs(steps - least) <= noise + least / 100).sum(axis=0) > 1
+    tolerance = np.where(least < np.inf, least, noise)
+    return tolerance, np.where(recurs, 1.0, noise / tolerance)

@@ -1,0 +1,113 @@
+"""All that a user can vary in a held-out fit, and its weight in the replay bound.
+
+docs/certificate.md defines the code and proves that its weights sum to at most 1. Saved models
+depend on every number here.
+"""
+
+import json
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from occamfit.core.codes import spelled_number_nats, spelling_nats
+from occamfit.core.header import Header
+from occamfit.core.sampling import Route
+from occamfit.tables.table import Reading
+
+
+def _evenly(*values: Any) -> dict[Any, float]:
+    return dict.fromkeys(values, 3 / 4 / len(values))
+
+
+COMMON: dict[str, dict[Any, float]] = {
+    "learner": {"readable": 5 / 16, "tree": 1 / 4, "auto": 1 / 16}
+    | dict.fromkeys(("scorecard", "prototypes", "forest", "knn", "id3"), 1 / 32),
+    "holdout": {0.3: 5 / 8, 0.5: 1 / 8, 0.2: 1 / 16, 0.25: 1 / 16, 0.4: 1 / 16},
+    "seed": {0: 3 / 4} | dict.fromkeys((1, 2, 3, 4, 42, 123), 1 / 32),
+    "objective": _evenly("accuracy", "training_error"),
+    "search": _evenly("greedy", "exact"),
+    "max_depth": _evenly(1, 2, 3, 4, 5, 6),
+    "max_leaves": _evenly(2, 3, 4, 5, 6, 8, 10, 12, 15, 16, 20, 32),
+    "leaf_penalty": _evenly(1, 2, 5),
+    "gain": _evenly("entropy", "gini", "error"),
+    "prune": _evenly("reduced_error", None),
+    "n_estimators": _evenly(10, 20, 50, 200, 500, 1000),
+    "n_neighbors": _evenly(1, 3, 5, 7, 9, 15),
+    "metric": _evenly("standard", "range", "euclidean"),
+    "class_weight": _evenly("balanced", 1, 2, 3, 5, 10),
+    "min_recall": _evenly(0.6, 0.7, 0.8, 0.85, 0.9, 0.95),
+    "na": _evenly("NA", "N/A", "NULL", "NaN", "#N/A", "?", "-", ".", "-1", "999", "-999", ""),
+}
+"""The weights of each setting's common values. Other values share what is left."""
+
+OF_COLUMNS = {"ignored": 1 / 4, "categorical": 1 / 16, "group": 1 / 16}
+NAME = 1 / 64
+"""The weight of saying which setting a change is to: one of those, or any other."""
+_NO_CHANGE = 3 / 4
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Those that the route and the header do not already hold."""
+
+    learner: str
+    parameters: Mapping[str, Any]
+    """The learner's own, where they differ from its defaults."""
+    ignored: int = 0
+    """How many of the table's columns were left out."""
+    categorical: int = 0
+    """How many columns were read as categories, though the fitting rows allow another kind."""
+
+    def on_classes_of(self, header: Header) -> "Settings":
+        """With each mapping from labels cut down to these classes, and spelled as they are."""
+        parameters = dict(self.parameters)
+        for name, value in self.parameters.items():
+            if isinstance(value, Mapping):
+                given = {header.key(label): float(number) for label, number in value.items()}
+                labels = (label for label in header.classes if header.key(label) in given)
+                parameters[name] = {label: given[header.key(label)] for label in labels}
+        return replace(self, parameters={name: it for name, it in parameters.items() if it != {}})
+
+    def nats(self, route: Route, header: Header) -> float:
+        """ln(1/s)."""
+        parameters = dict(self.parameters)
+        learner = "readable" if parameters.pop("readable", False) else self.learner
+        always = {"learner": learner, "holdout": route.holdout, "seed": route.seed}
+        changes = [*self._column_changes(route, header), *_value_changes(parameters, header)]
+        count = len(changes)
+        # Any order of the changes gives the same settings.
+        size = count * math.log(2) - math.log(1 - _NO_CHANGE) - math.lgamma(count + 1)
+        fixed = (value_nats(name, value) for name, value in always.items())
+        return math.fsum([*fixed, size if count else -math.log(_NO_CHANGE), *changes])
+
+    def _column_changes(self, route: Route, header: Header) -> Iterator[float]:
+        counts = {"ignored": self.ignored, "categorical": self.categorical}
+        counts["group"] = int(route.group is not None)
+        columns = len(header.columns) + self.ignored + counts["group"]
+        for name, count in counts.items():
+            yield from [math.log(columns / OF_COLUMNS[name])] * count
+
+
+def value_nats(name: str, value: Any) -> float:
+    common = COMMON.get(name, {})
+    if value in common:
+        return -math.log(common[value])
+    is_number = isinstance(value, int | float) and not isinstance(value, bool)
+    spelled = spelled_number_nats(float(value)) if is_number else spelling_nats([json.dumps(value)])
+    return spelled - math.log((1 - sum(common.values())) / 2)
+
+
+def _value_changes(parameters: Mapping[str, Any], header: Header) -> Iterator[float]:
+    if header.reading.keep_case:
+        yield -math.log(NAME)
+    if set(header.reading.na) != set(Reading().na):
+        for word in set(header.reading.na) or [""]:
+            yield value_nats("na", word) - math.log(NAME)
+    for name, value in parameters.items():
+        naming = -math.log(NAME) + (0.0 if name in COMMON else spelling_nats([name]))
+        if isinstance(value, Mapping):
+            label = math.log(len(header.classes))
+            yield from (naming + label + value_nats(name, each) for each in value.values())
+        else:
+            yield naming + value_nats(name, value)

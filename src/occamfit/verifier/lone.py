@@ -1,0 +1,119 @@
+"""The lone checker's own part: it reads a plain CSV, and goes through it row by row.
+
+`export --format check` copies `main` and one form into a file, with all that they use. So those
+definitions need only the standard library, and together stay within 400 lines.
+"""
+
+import csv
+import hashlib
+import json
+import re
+import sys
+from array import array
+from collections.abc import Iterator
+from decimal import localcontext
+from functools import cache, reduce
+from pathlib import Path
+from typing import Any
+
+from occamfit.verifier.binomial import PRECISE, is_bound
+from occamfit.verifier.code import Code
+from occamfit.verifier.conditions import period
+from occamfit.verifier.document import Json, Outline, model_digest
+from occamfit.verifier.statements import clinical_figures
+
+_G = 0x9E3779B97F4A7C15
+
+
+def _typed(key: str) -> tuple[str, Any]:
+    if re.fullmatch(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?", key):
+        return "number", float(key) + 0.0
+    is_date = re.fullmatch(r"\d{4}-\d\d-\d\d([ tT]\d\d:\d\d(:\d\d(\.\d+)?)?)?", key, re.ASCII)
+    return ("date", float(period(key[:23])[0])) if is_date else ("text", key)
+
+
+def read_rows(path: str, document: Json, outline: Outline) -> list[Json]:
+    """The labelled rows. A cell is None for a gap, a key for text, and otherwise a float."""
+    target, gaps = document["target"], ["", *document["reading"]["na"]]
+    kinds = {outline.certificate.get("group", target): "text", target: "text"} | outline.kinds
+
+    @cache
+    def cell(text: str, kind: str) -> Any:
+        if (typed := _typed(outline.key(text))) in (_typed(outline.key(it)) for it in gaps):
+            return None
+        if kind not in ("text", typed[0]):
+            raise ValueError(f"{text!r} is no plain {kind}")
+        return outline.key(text) if kind == "text" else typed[1]
+
+    with Path(path).open(encoding="utf-8-sig") as file:
+        header, *lines = filter(any, csv.reader(file, skipinitialspace=True, strict=True))
+    if target in outline.kinds or any(header.count(name) != 1 for name in kinds):
+        raise ValueError(f"the first line must name each of {list(kinds)} once")
+    rows = (dict(zip(header, line, strict=True)) for line in lines)
+    labelled = (row for row in rows if cell(row[target], "text") is not None)
+    return [{name: cell(row[name], kind) for name, kind in kinds.items()} for row in labelled]
+
+
+def _mix(z: int) -> int:
+    for shift, factor in (30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1):
+        z = ((z % 2**64) ^ (z % 2**64 >> shift)) * factor % 2**64
+    return z
+
+
+def _word(cell: Any) -> int:
+    if isinstance(cell, str):
+        return int.from_bytes(hashlib.sha256(cell.encode()).digest()[:8])
+    return 2**64 - 1 if cell is None else int.from_bytes(array("d", [cell]), sys.byteorder)
+
+
+def _shuffled(hashed: list[tuple[int, Json]], stated: Json, stream: int) -> list[tuple[int, Json]]:
+    ranked = sorted(hashed, key=lambda it: (it[0], _word(it[1].get(stated.get("group", 0)))))
+    start = _mix(_mix(sum(word for word, _ in ranked)) + 4 * abs(int(stated["seed"])) + stream)
+    return [it for _, it in sorted(enumerate(ranked, 1), key=lambda j: _mix(start + _G * j[0]))]
+
+
+def findings(document: Json, form: Any, rows: list[Json], families: Any) -> Iterator[Any]:
+    """Each thing that is checked: whether it is so, and what it is."""
+    outline, target, stated = form.outline, document["target"], document["certificate"]
+    yield stated["model_sha256"] == model_digest(document), "the file is as it was issued"
+    words = ([_word(row[name]) for name in (target, *outline.hashed)] for row in rows)
+    hashes = [_mix(reduce(lambda h, word: _mix(h + _G) ^ word, each)) for each in words]
+    yield stated["table"]["fingerprint"] == f"{sum(hashes) % 2**64:016x}", "the table is the same"
+    hashed, other = list(zip(hashes, rows, strict=True)), len(outline.classes)
+    if group := stated.get("group"):  # Backwards, so that each group's first row is what stays.
+        hashed = list({it[1][group]: it for it in _shuffled(hashed, stated, 1)[::-1]}.values())
+    if stated["method"] == "holdout":
+        hashed = _shuffled(hashed, stated, 2)[: round(stated["holdout"] * len(hashed))]
+    counted = [(row, outline.positions.get(row[target], other)) for _, row in hashed]
+    counts = [[0] * (other + 1) for _ in form.answers]
+    for row, c in counted:
+        counts[form.outcome(row)][c] += 1
+
+    def rows_with(name: Any, low: Any, high: Any) -> list[int]:
+        cells = ((form.level(row) if name == 0 else row[name], c) for row, c in counted)
+        found = [c for x, c in cells if (x == low if None in (x, low) else low <= x <= high)]
+        return [found.count(c) for c in range(other + 1)]
+
+    code = Code(outline, list(map(sum, zip(*counts, strict=True))), cache(rows_with))
+    yield stated["method"] == "fresh" or not code.labels[other], "the labels suit the model"
+    for it in (claim for family in families for claim in family(form, code, counts)):
+        holds, (k, n) = it.said == it.found and is_bound(it.p, *it.evidence(code)), it.found
+        subject = it.family if it.subject is None else f"{it.family}, {it.subject!r}"
+        yield holds, f"{subject}: wrong on {k} of {n}; the true rate is at most {float(it.p)}"
+    for key, proven in clinical_figures(outline) if "positive" in stated else ():
+        yield stated[key] <= proven, f"the {key} is at least {stated[key]}"
+
+
+def main(make_form: Any, *families: Any) -> int:
+    try:
+        document = json.loads(Path(sys.argv[1]).read_text(encoding="utf-8-sig"))
+        form = make_form(document["model"], outline := Outline(document))
+        with localcontext(PRECISE):
+            found = [*findings(document, form, read_rows(sys.argv[2], document, outline), families)]
+    except Exception as error:
+        print(f"Cannot check this: {error!r}\n\n{__doc__}", file=sys.stderr)
+        return 2
+    holds = all(is_so for is_so, _ in found)
+    print("The certificate holds." if holds else "The certificate does not hold.")
+    print(*(f"{'yes' if is_so else 'NO '}  {what}" for is_so, what in found), sep="\n")
+    return 0 if holds else 1

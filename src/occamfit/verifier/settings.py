@@ -1,0 +1,73 @@
+"""The weight of a held-out fit's settings, which its replay bound pays for."""
+
+import json
+import math
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any
+
+from occamfit.verifier.binomial import ONE
+from occamfit.verifier.code import spelled_keys, spelled_number
+from occamfit.verifier.document import Metadata
+
+_USUAL_GAPS = {"NA", "N/A", "NULL", "NaN", "#N/A", "?"}
+_IN_32NDS: dict[str, dict[Any, int]] = {
+    "learner": {"readable": 10, "tree": 8, "auto": 2}
+    | {"scorecard": 1, "prototypes": 1, "forest": 1, "knn": 1, "id3": 1},
+    "holdout": {0.3: 20, 0.5: 4, 0.2: 2, 0.25: 2, 0.4: 2},
+    "seed": {0: 24, 1: 1, 2: 1, 3: 1, 4: 1, 42: 1, 123: 1},
+}
+_SHARING_THREE_QUARTERS: dict[str, set[Any]] = {
+    "objective": {"accuracy", "training_error"},
+    "search": {"greedy", "exact"},
+    "max_depth": {1, 2, 3, 4, 5, 6},
+    "max_leaves": {2, 3, 4, 5, 6, 8, 10, 12, 15, 16, 20, 32},
+    "leaf_penalty": {1, 2, 5},
+    "gain": {"entropy", "gini", "error"},
+    "prune": {"reduced_error", None},
+    "n_estimators": {10, 20, 50, 200, 500, 1000},
+    "n_neighbors": {1, 3, 5, 7, 9, 15},
+    "metric": {"standard", "range", "euclidean"},
+    "class_weight": {"balanced", 1, 2, 3, 5, 10},
+    "min_recall": {0.6, 0.7, 0.8, 0.85, 0.9, 0.95},
+    "na": _USUAL_GAPS | {"-", ".", "-1", "999", "-999", ""},
+}
+
+
+def settings_weight(metadata: Metadata) -> Decimal:
+    stated = metadata.certificate
+    parameters = dict(stated["replay"]["parameters"])
+    learner = "readable" if parameters.pop("readable", False) else stated["replay"]["learner"]
+    weight = _value("learner", learner) * _value("holdout", stated.get("holdout"))
+    weight *= _value("seed", stated["seed"])
+    if not (changes := list(_changes(metadata, parameters))):
+        return weight * 3 / 4
+    return weight / 4 * math.prod(it * j / 2 for j, it in enumerate(changes, start=1))
+
+
+def _changes(metadata: Metadata, parameters: dict[str, Any]) -> Iterator[Decimal]:
+    replay, groups = metadata.certificate["replay"], int("group" in metadata.certificate)
+    ignored, categorical = int(replay["ignored"]), int(replay["categorical"])
+    column = ONE / max(len(metadata.kinds) + ignored + groups, 1)
+    yield from [column / 4] * ignored + [column / 16] * (categorical + groups)
+    if metadata.reading["keep_case"]:
+        yield ONE / 64
+    if (words := set(metadata.reading["na"])) != _USUAL_GAPS:
+        yield from (_value("na", word) / 64 for word in words or [""])
+    for name, value in parameters.items():
+        naming = (ONE if name in _SHARING_THREE_QUARTERS else spelled_keys([name])) / 64
+        if isinstance(value, list):
+            yield from (naming / len(metadata.classes) * _value(name, it) for _, it in value)
+        else:
+            yield naming * _value(name, value)
+
+
+def _value(name: str, value: Any) -> Decimal:
+    evenly = _SHARING_THREE_QUARTERS.get(name, set())
+    common = {it: ONE * 3 / 4 / len(evenly) for it in evenly}
+    common |= {it: ONE * share / 32 for it, share in _IN_32NDS.get(name, {}).items()}
+    if value in common:
+        return common[value]
+    is_number = type(value) in (int, float)
+    spelled = spelled_number(float(value)) if is_number else spelled_keys([json.dumps(value)])
+    return (ONE - sum(common.values())) / 2 * spelled

@@ -1,0 +1,157 @@
+"""The lone checker is short, needs nothing installed, and agrees with the verifier."""
+
+import contextlib
+import csv
+import io
+import json
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+from unittest.mock import patch
+
+import pytest
+
+import occamfit
+from occamfit import InputError, OccamTreeClassifier, ScorecardClassifier
+from tests.clinic import clinic
+from tests.core.damaging import SAVED
+from tests.verifier import cases, test_edits
+from tests.verifier.test_agreement import random_case
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@cache
+def checker(form):
+    model = next(path for path in SAVED if path.name == f"{form}.model.json")
+    return compile(occamfit.render(model, "check"), "check.py", "exec")
+
+
+def check(case, form=None):
+    """The exit code and all that is printed, for the case written to files."""
+    document = case.document
+    columns = case.X.to_dict(as_series=False) | {document["target"]: case.y}
+    if case.groups:
+        columns[document["certificate"]["group"]] = case.groups
+    with Path("table.csv").open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([columns, *zip(*columns.values(), strict=True)])
+    return check_files(document, "table.csv", form)
+
+
+def check_files(document, table, form=None):
+    Path("model.json").write_text(json.dumps(document))
+    printed, arguments = io.StringIO(), ["check.py", "model.json", str(table)]
+    with (
+        patch("sys.argv", arguments),
+        contextlib.redirect_stdout(printed),
+        contextlib.redirect_stderr(printed),
+        pytest.raises(SystemExit) as stop,
+    ):
+        exec(checker(form or document["model"]["form"]), {"__name__": "__main__", "__doc__": ""})
+    return stop.value.code, printed.getvalue()
+
+
+@pytest.mark.parametrize("estimator", [OccamTreeClassifier(), ScorecardClassifier(holdout=0.3)])
+def test_it_is_short_and_runs_with_the_standard_library_alone(estimator):
+    X, y = clinic()
+    X.assign(diabetes=y).to_csv("clinic.csv", index=False)
+    occamfit.save(estimator.fit(X, y), "model.json")
+    Path("check.py").write_bytes(occamfit.render(estimator, "check"))
+    lines = Path("check.py").read_text("utf-8").splitlines()
+    assert len(lines) <= 400
+    assert max(map(len, lines)) <= 100
+
+    def run(*arguments):
+        command = sys.executable, "-I", "-S", "check.py", *arguments
+        return subprocess.run(command, capture_output=True, text=True)
+
+    done = run("model.json", "clinic.csv")
+    assert (done.returncode, done.stdout.splitlines()[0]) == (0, "The certificate holds.")
+    assert f"the true rate is at most {estimator.certificate_.error_bound}" in done.stdout
+    assert (run().returncode, "python check.py MODEL DATA" in run().stderr) == (2, True)
+
+
+@pytest.mark.parametrize("fresh", [False, True])
+@pytest.mark.parametrize("form", ["tree", "scorecard"])
+def test_random_models_hold_and_no_tighter_bound_does(form, fresh):
+    for seed in range(25):
+        case = random_case(form, fresh, seed)
+        assert check(case)[0] == 0, (seed, check(case))
+        case.document["certificate"]["error_bound"] *= 1 - 1e-7
+        case.reseal()
+        assert check(case)[0] == 1, seed
+
+
+@pytest.mark.parametrize("path", SAVED, ids=lambda path: path.name)
+def test_files_of_earlier_releases(path):
+    document = json.loads(path.read_text("utf-8"))
+    if document["model"]["form"] in ("tree", "scorecard"):
+        assert check_files(document, path.with_name("clinic.csv"))[0] == 0
+    else:
+        with pytest.raises(InputError, match="only for trees and scorecards"):
+            occamfit.render(path, "check")
+        assert check_files(document, path.with_name("clinic.csv"), "tree")[0] == 2
+
+
+@pytest.mark.parametrize("route", [*test_edits.ROUTES, "scorecard"])
+def test_any_claim_made_stronger_fails(route):
+    case = test_edits.issued(route)
+    assert check(case)[0] == 0
+    stronger = {"error_bound": -1e-6, "replay_bound": -1e-6, "errors": -1, "rows": 1}
+    stronger |= dict.fromkeys(
+        ["no", "sensitivity", "confidence", "negative_predictive_value"], 1e-6
+    )
+    paths = test_edits.paths(case.document["certificate"])
+    edited = [it for it in paths if it[-1] in stronger and it[0] not in ("table", "replay")]
+    assert len(edited) > 6
+    for path in edited[:12]:
+        status, printed = check(
+            test_edits.changed(case, path, lambda it, at=path: it + stronger[at[-1]])
+        )
+        assert (status, printed.splitlines()[0]) == (1, "The certificate does not hold."), path
+
+
+def test_another_table_or_an_edited_model_fails():
+    case = test_edits.issued("holdout")
+    case.y = ["yes" if case.y[0] == "no" else "no", *case.y[1:]]
+    assert "NO   the table is the same" in check(case)[1]
+    case = test_edits.issued("all_rows")
+    test_edits.move_threshold(case.document)
+    assert "NO   the file is as it was issued" in check(case)[1]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "status"),
+    [
+        ("\n", "\r\n", 0),
+        ("x,", "\ufeffx,", 0),
+        ("\n1.5,", "\n\n,,\n 1.50 ,", 0),
+        ("red", '" RED"', 0),
+        ("NA,", "-9.9e1,", 0),
+        ("\n2.5,", "\nnot read,red,\n2.5,", 0),
+        (",", ";", 2),
+        ("1.5", '"1,5"', 2),
+        ("1.5", "$1.5", 2),
+        ("1.5,red", "1.5", 2),
+        ("x,", "A title\nx,", 2),
+        ("x,colour", "x,x", 2),
+    ],
+)
+def test_a_plain_table_is_read_and_any_other_is_refused(old, new, status):
+    text = "x,colour,y\n" + "1.5,red,a\n2.5,blue,b\nNA,red,b\n" * 20
+    Path("table.csv").write_text(text)
+    rule = {
+        "format_version": 2,
+        "target": "y",
+        "reading": {"na": ["NA", "-99"], "keep_case": False},
+    }
+    rule["columns"] = [{"name": "x", "kind": "number"}, {"name": "colour", "kind": "text"}]
+    rule["model"] = {"form": "tree", "nodes": [{"id": 0, "label": "a"}]}
+    document = cases.saved(occamfit.certify(rule, "table.csv"))
+    Path("table.csv").write_bytes(text.replace(old, new).encode())
+    assert check_files(document, "table.csv")[0] == status
+    assert status or occamfit.verify(document, "table.csv")
