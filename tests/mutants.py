@@ -315,9 +315,9 @@ CERTIFICATE = {
     ),
 }
 GUARDS = {
-    "copies are not noticed": ("if table.group is None else ()", "if False else ()", FIVE_TIMES),
+    "copies are not noticed": ("yield from copy_doubts", "copy_doubts", FIVE_TIMES),
     "SMOTE is not noticed": (
-        "*synthetic_doubts(table, hashes),",
+        "yield from synthetic_doubts(table, hashes)",
         "",
         DOUBTS + "rows_made_by_smote",
     ),
@@ -330,7 +330,7 @@ IDS = {
     ),
     "an ignored id is not judged": (
         "*table.others, ",
-        "",
+        "*(), ",
         DOUBTS + "certify_sees_an_id_that_the_model_does_not_read",
     ),
 }

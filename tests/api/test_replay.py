@@ -14,7 +14,10 @@ from sklearn.naive_bayes import GaussianNB
 import occamfit
 from occamfit import HoldoutClassifier, InputError, OccamTreeClassifier, SRMClassifier, verify
 from occamfit.core import fitting
+from occamfit.learners.clock import Clock
 from occamfit.learners.registry import LEARNERS
+from occamfit.tables.frames import from_frame
+from occamfit.tables.table import Reading, Request
 from occamfit.verifier.document import model_digest
 from tests.clinic import clinic
 from tests.core.stub import Stub
@@ -135,7 +138,7 @@ def test_columns_that_were_dropped_or_retyped_unpaid_fail(monkeypatch):
         saved(OccamTreeClassifier(holdout=0.3).fit(X.drop(columns="bmi"), Y))
     )
     with monkeypatch.context() as patch:
-        patch.setattr(fitting, "could_be_typed", lambda _: False)
+        patch.setattr(fitting, "could_be_typed", lambda *_, **__: False)
         document = saved(OccamTreeClassifier(holdout=0.3).fit(X.astype({"bmi": "category"}), Y))
     assert "read as categories" in why_not(document)
 
@@ -233,3 +236,40 @@ def test_fits_replay_on_another_processor_maths_library_and_blas(tmp_path):
     command = sys.executable, "-c", script, str(len(estimators))
     printed = subprocess.check_output(command, cwd=tmp_path, env=os.environ | elsewhere)
     assert json.loads(printed) == [[]] * len(estimators)
+
+
+def test_ways_to_redraw_the_shuffle_that_no_setting_pays_for_fail():
+    tree = OccamTreeClassifier(holdout=0.3)
+    assert "under two names" in why_not(
+        saved(tree.fit(X.drop(columns="bmi").assign(BMI=X.bmi, Bmi=X.bmi), Y))
+    )
+    old = from_frame(X, Y, request=Request(reading=Reading(version=1)))
+    assert "hashes its rows in another way" in why_not(
+        saved(tree._fit_table(old, Clock()).certificate)
+    )
+    numbers = X[["glucose", "bmi"]]
+    for fitted_on, given in (numbers, numbers.to_numpy()), (numbers.to_numpy(), numbers):
+        assert verify(tree.fit(fitted_on, Y), given, Y)
+        with pytest.raises(InputError, match="a replay needs the same"):
+            verify(tree, given, Y, replay=True)
+    codes = X.assign(ward=[f"0{row % 3}" for row in range(300)])
+    assert tree.fit(codes, Y).certificate_.replay.settings.categorical == 1
+
+
+def test_a_weight_for_a_class_that_is_only_held_out_replays():
+    paid = set()
+    for row in range(8):
+        y = Y.where(Y.index != row, "rare")
+        fitted = OccamTreeClassifier(holdout=0.3, class_weight={"rare": 5, "yes": 2}).fit(X, y)
+        assert verify(fitted, X, y, replay=True).reasons == ()
+        paid.add(len(fitted.certificate_.replay.settings.parameters["class_weight"]))
+    assert paid == {1, 2}
+
+
+def test_a_replay_raises_the_doubts_that_the_file_leaves_out():
+    table, y = np.ones((44, 1)), np.arange(44) < 14
+    document = saved(OccamTreeClassifier(holdout=0.3).fit(table, y))
+    assert str(verify(document, table, y)).startswith("The certificate holds. But it may be void")
+    del document["certificate"]["doubts"]
+    assert "void" not in str(verify(resealed(document), table, y))
+    assert "cannot be taken as random" in str(verify(document, table, y, replay=True))

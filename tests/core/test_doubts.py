@@ -144,10 +144,8 @@ def test_a_measurement_with_many_values_is_no_id():
 
 def test_certify_sees_an_id_that_the_model_does_not_read():
     X, y = clinic()
-    model = fitted(X, y)
-    assert (
-        "'pid' looks like an id" in certify(model, X.assign(pid=np.arange(400) // 3), y).doubts[0]
-    )
+    certificate = certify(fitted(X, y), X.assign(pid=np.arange(400) // 3), y)
+    assert "'pid' looks like an id" in " ".join(certificate.doubts)
 
 
 @pytest.mark.parametrize("cases", [6, 14, 22, 38])
@@ -180,3 +178,33 @@ def test_a_tenth_of_the_fresh_rows_is_old(kind, earlier, later):
 def test_fresh_rows_that_match_old_ones_by_chance(kind):
     X, y = table(kind, 3000)
     assert certify(fitted(X[:2000], y[:2000]), X[2000:], y[2000:], fresh=True).doubts == ()
+
+
+@pytest.mark.parametrize("rows", [1000, 3000, 10_000, 40_000])
+def test_narrow_clinical_tables_leave_no_doubt(rows):
+    random = np.random.default_rng(rows)
+    age, sex = random.normal(61, 12, rows).round(), random.random(rows) < 0.25
+    height, weight = random.normal(171, 9, rows).round(), random.normal(79, 15, rows).round()
+    died = random.random(rows) < age / 800
+    assert doubts(np.c_[age, sex], died) == ""
+    assert doubts(np.c_[height, weight, weight / height**2], died) == ""
+
+
+def test_columns_that_are_equal_in_some_rows_are_not_smote():
+    random = np.random.default_rng(0)
+    months, charge = random.integers(1, 60, 400) ** (random.random(400) < 0.5), random.random(400)
+    assert doubts(np.c_[months, charge, months * charge], random.integers(0, 2, 400)) == ""
+
+
+def test_numbering_the_rows_afterwards_hides_nothing():
+    X, y = table("numbers", 300)
+    for rows, labels, sign in [
+        (X.repeat(5, axis=0), y.repeat(5), "are duplicates"),
+        (*smote(X, (np.arange(300) < 40) * 1, np.random.default_rng(0)), "SMOTE"),
+    ]:
+        assert sign in doubts(np.c_[np.arange(len(rows)), rows], labels)
+
+
+def test_copies_do_not_make_a_measurement_look_like_an_id():
+    X, y = clinic()
+    assert "like an id" not in doubts(pd.concat([X] * 5), pd.concat([y] * 5))

@@ -22,7 +22,7 @@ from tests.clinic import clinic
 from tests.core.building import header_of, most_failures, stump
 
 ROUTE, TREE = Route("holdout", 0.3), Settings("tree", {})
-PLAIN = 1 / 4 * 5 / 8 * 3 / 4
+PLAIN = 3 / 16 * 3 / 4 * 7 / 8
 
 
 def header(columns=4, **reading):
@@ -38,19 +38,19 @@ def weight(settings=TREE, route=ROUTE, of=None):
     ("arguments", "expected"),
     [
         ((), PLAIN * 3 / 4),
-        ((Settings("auto", {"readable": True}),), 5 / 16 * 5 / 8 * 3 / 4 * 3 / 4),
-        ((TREE, Route("holdout", 0.5, 42)), 1 / 4 * 1 / 8 * 1 / 32 * 3 / 4),
+        ((Settings("auto", {"readable": True}),), 3 / 8 * 3 / 4 * 7 / 8 * 3 / 4),
+        ((TREE, Route("holdout", 0.5, 42)), 3 / 16 * 1 / 8 * 1 / 64 * 3 / 4),
         # What the common seeds leave, a half for a number, and one digit with the exponent 0.
-        ((TREE, Route("holdout", 0.3, 7)), 1 / 4 * 5 / 8 * (1 / 16 / 2 / 320) * 3 / 4),
-        ((Settings("tree", {"max_depth": 3}),), PLAIN / 8 * (1 / 64 / 8)),
-        ((Settings("tree", {"min_recall": {"a": 0.9}}),), PLAIN / 8 * (1 / 64 / 3 / 8)),
-        ((Settings("tree", {"new": None}),), PLAIN / 8 * (257**-4 / 64) * (257**-5 / 2)),
+        ((TREE, Route("holdout", 0.3, 7)), 3 / 16 * 3 / 4 * (1 / 32 / 2 / 320) * 3 / 4),
+        ((Settings("tree", {"max_depth": 3}),), PLAIN / 8 * (1 / 32 / 8)),
+        ((Settings("tree", {"min_recall": {"a": 0.9}}),), PLAIN / 8 * (1 / 32 / 3 / 8)),
+        ((Settings("tree", {"new": None}),), PLAIN / 8 * (257**-4 / 32) * (257**-5 / 2)),
         ((replace(TREE, ignored=2),), PLAIN / 16 * 2 * (1 / 4 / 6) ** 2),
         ((replace(TREE, categorical=1),), PLAIN / 8 * (1 / 16 / 4)),
         ((TREE, replace(ROUTE, group="g")), PLAIN / 8 * (1 / 16 / 5)),
-        ((TREE, ROUTE, header(keep_case=True)), PLAIN / 8 / 64),
-        ((TREE, ROUTE, header(na=("999",))), PLAIN / 8 * (1 / 64 / 16)),
-        ((TREE, ROUTE, header(na=())), PLAIN / 8 * (1 / 64 / 16)),
+        ((TREE, ROUTE, header(keep_case=True)), PLAIN / 8 / 32),
+        ((TREE, ROUTE, header(na=("999",))), PLAIN / 8 * (1 / 32 / 16)),
+        ((TREE, ROUTE, header(na=())), PLAIN / 8 * (1 / 32 / 16)),
     ],
 )
 def test_worked_examples(arguments, expected):

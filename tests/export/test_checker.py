@@ -155,3 +155,45 @@ def test_a_plain_table_is_read_and_any_other_is_refused(old, new, status):
     Path("table.csv").write_bytes(text.replace(old, new).encode())
     assert check_files(document, "table.csv")[0] == status
     assert status or occamfit.verify(document, "table.csv")
+
+
+def split_on_the_target(document):
+    root = document["model"]["nodes"][0]
+    del root["at_most"]
+    root.update({"column": document["target"], "in": ["no"]})
+
+
+def swap_leaves(document):
+    first, _, last = document["certificate"]["rules"]
+    first["leaf"], last["leaf"] = last["leaf"], first["leaf"]
+
+
+@pytest.mark.parametrize(
+    ("edit", "status"),
+    [
+        (split_on_the_target, 2),
+        (lambda it: it["model"]["nodes"][0].update(column="when"), 2),
+        (lambda it: it["certificate"].update(method="all_rows "), 1),
+        (lambda it: it["certificate"].update(confidence=-1e60), 1),
+        (swap_leaves, 1),
+    ],
+)
+def test_what_the_schema_would_refuse_does_not_hold(edit, status):
+    case = test_edits.issued("all_rows")
+    edit(case.document)
+    case.reseal()
+    assert check(case)[0] == status
+
+
+def test_it_says_what_it_rests_on():
+    case = test_edits.issued("holdout")
+    case.document["certificate"]["doubts"] = ["Copies\x1b."]
+    case.reseal()
+    status, printed = check(case)
+    assert (status, printed.isascii()) == (0, True)
+    for words in (
+        "'holdout', and the confidence 0.95",
+        r"void: 'Copies\x1b.'",
+        "any replay succeeds",
+    ):
+        assert words in printed

@@ -2,6 +2,7 @@
 
 import json
 import os
+from dataclasses import replace
 from typing import Any
 
 from occamfit.api.files import as_record
@@ -47,11 +48,13 @@ def verify(
     request = request_for(document)
     if not replay:
         return verify_document(document, data_parts(X, y, groups, request), map_parts)
-    from occamfit.api.replaying import check_replayable, replayed
+    from occamfit.api.replaying import check_names, check_replayable, replayed
 
     check_replayable(document)
+    request = replace(request, with_others=True)
     if isinstance(X, str | os.PathLike):
         from occamfit.tables.files import read_table
 
         return replayed(document, read_table(os.fspath(X), request))
+    check_names(document, X)
     return replayed(document, data_parts(X, y, groups, request)[0]())

@@ -37,7 +37,7 @@ def run(
 
     document = read_document(model)
     request = request_for(document)
-    request = replace(request, target=target or request.target)
+    request = replace(request, target=target or request.target, with_others=replay)
     dialect = Dialect(encoding, separator, decimal, date_format, sheet)
     with progress_bar("Verifying") as show, on_cluster(dask):
         if replay:

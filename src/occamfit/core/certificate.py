@@ -227,7 +227,7 @@ class Certificate:
             return ""
         header = self.model.header
         counted = self.method == "all_rows" and header.columns_considered > len(header.columns)
-        unless = f", but by leaving out some of the {header.columns_considered:,}" * counted
+        unless = f", apart from leaving out some of the {header.columns_considered:,}" * counted
         return (
             "It assumes that no earlier step, as in a pipeline, chose or built columns from these "
             f"rows{unless}."

@@ -78,7 +78,7 @@ def fit_and_certify(
     rows = _fitting_rows(table, header, route)
     learned = learn(rows)
     if settings and rows.held_out_rows and not learned.cut_short:
-        retyped = sum(map(could_be_typed, rows.table.columns))
+        retyped = sum(could_be_typed(column, even_codes=True) for column in rows.table.columns)
         settings = replace(settings, ignored=table.ignored, categorical=retyped)
         settings = settings.on_classes_of(rows.header)
     else:
@@ -112,8 +112,8 @@ def _columns_considered(table: Table, stated: int | None, route: Route) -> int:
         raise InputError(
             "columns_considered cannot go with a holdout: if columns were picked by looking at "
             "these rows, the held-out rows had a say, and a held-out bound pays nothing for that. "
-            "Put the whole pipeline, with its selection, inside HoldoutClassifier, or use no "
-            "holdout."
+            "Give occamfit every column, or use no holdout. In Python you can also put the whole "
+            "pipeline, with its selection, inside HoldoutClassifier."
         )
     return int(stated or present)
 

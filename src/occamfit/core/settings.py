@@ -21,10 +21,10 @@ def _evenly(*values: Any) -> dict[Any, float]:
 
 
 COMMON: dict[str, dict[Any, float]] = {
-    "learner": {"readable": 5 / 16, "tree": 1 / 4, "auto": 1 / 16}
+    "learner": {"readable": 3 / 8, "tree": 3 / 16, "auto": 1 / 16}
     | dict.fromkeys(("scorecard", "prototypes", "forest", "knn", "id3"), 1 / 32),
-    "holdout": {0.3: 5 / 8, 0.5: 1 / 8, 0.2: 1 / 16, 0.25: 1 / 16, 0.4: 1 / 16},
-    "seed": {0: 3 / 4} | dict.fromkeys((1, 2, 3, 4, 42, 123), 1 / 32),
+    "holdout": {0.3: 3 / 4, 0.5: 1 / 8, 0.2: 1 / 32, 0.25: 1 / 32, 0.4: 1 / 32},
+    "seed": {0: 7 / 8} | dict.fromkeys((1, 2, 3, 4, 42, 123), 1 / 64),
     "objective": _evenly("accuracy", "training_error"),
     "search": _evenly("greedy", "exact"),
     "max_depth": _evenly(1, 2, 3, 4, 5, 6),
@@ -42,7 +42,7 @@ COMMON: dict[str, dict[Any, float]] = {
 """The weights of each setting's common values. Other values share what is left."""
 
 OF_COLUMNS = {"ignored": 1 / 4, "categorical": 1 / 16, "group": 1 / 16}
-NAME = 1 / 64
+NAME = 1 / 32
 """The weight of saying which setting a change is to: one of those, or any other."""
 _NO_CHANGE = 3 / 4
 

@@ -26,10 +26,13 @@ _AMBIGUOUS = {
 }
 
 
-def could_be_typed(column: Column) -> bool:
-    """Whether this column of categories might, by these cells alone, be one of numbers or dates."""
+def could_be_typed(column: Column, even_codes: bool = False) -> bool:
+    """Whether this column of categories might, by these cells alone, be one of numbers or dates.
+
+    A code such as 007 is never inferred to be a number, but a model file can say that it is one.
+    """
     keys = column.categories
-    numbers = all(number_readings(key) and not is_code(key) for key in keys)
+    numbers = all(number_readings(key) and (even_codes or not is_code(key)) for key in keys)
     return column.kind == "text" and (numbers or all(map(date_readings, keys)))
 
 

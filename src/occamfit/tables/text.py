@@ -10,10 +10,9 @@ from collections.abc import Sequence
 Label = str | int | float | bool
 
 _MONTHS = "january february march april may june july august september october november december"
-MONTH_NUMBERS = {"sept": 9} | {
-    name: number for number, month in enumerate(_MONTHS.split(), 1) for name in (month, month[:3])
-}
-_WORDS_IN_NUMBERS_AND_DATES = {"e", "t", "z", "am", "pm", "utc", *MONTH_NUMBERS}
+_MONTH_NAMES = {name: at for at, it in enumerate(_MONTHS.split(), 1) for name in (it, it[:3])}
+MONTH_NUMBERS = _MONTH_NAMES | {"sept": 9}
+_WORDS_IN_NUMBERS_AND_DATES = {"e", "t", "z", "am", "pm", "utc", "sept", *_MONTH_NAMES}
 _WHOLE_WITH_ZEROS = re.compile(r"(-?[0-9]+)\.0+")
 _INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
@@ -40,11 +39,8 @@ def label_key(label: Label, keep_case: bool) -> str:
 def looks_typed(key: str) -> bool:
     """Whether a cell might be read as a number or a date. No cell that fails this ever is."""
     words = re.findall(r"[^\W\d_]+", key.lower())
-    return (
-        re.search(r"[0-9]", key) is not None
-        and re.search(r"[<>=]", key) is None
-        and _WORDS_IN_NUMBERS_AND_DATES.issuperset(words)
-    )
+    has_digit, compares = re.search(r"[0-9]", key), re.search(r"[<>=]", key)
+    return bool(has_digit and not compares) and _WORDS_IN_NUMBERS_AND_DATES.issuperset(words)
 
 
 def printable(text: object) -> str:

@@ -5,7 +5,7 @@ and `recount` for what the rows give; `code`, `settings`, `statements` and `bino
 mathematics; and `bounds` and `checks` for the comparison. `lone` is the lone checker's own part.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from decimal import localcontext
 
 from occamfit.tables.parts import Parts
@@ -16,7 +16,7 @@ from occamfit.verifier.checks import checks
 from occamfit.verifier.document import Json, Metadata
 from occamfit.verifier.forms import read_form
 from occamfit.verifier.recount import MapParts, recount
-from occamfit.verifier.verdict import FailedReplay, Verdict
+from occamfit.verifier.verdict import DOUBT, FailedReplay, Verdict
 
 __all__ = ["Verdict", "request_for", "verify_document"]
 
@@ -43,14 +43,14 @@ def verify_document(
     document: Json,
     parts: Parts,
     map_parts: MapParts = map,
-    replay: Callable[[], Iterable[str]] | None = None,
+    replay: Callable[[], tuple[Sequence[str], Sequence[str]]] | None = None,
 ) -> Verdict:
     """Recheck every statement of a model file, given as parsed JSON that fits the schema.
 
     Each of `parts` returns a piece of the table, read with `request_for(document)`. `map_parts`
     may run them anywhere, and returns their results in order. A false statement gives a failed
     verdict; a file that makes no sense raises `InputError`. If all else holds, `replay` is asked
-    to run the fit again, and to say what differs.
+    to run the fit again, and returns what differs and the doubts that the fit raised.
     """
     metadata = Metadata(document)
     with localcontext(PRECISE):
@@ -59,9 +59,10 @@ def verify_document(
         results = [(what, list(faults)) for what, faults in checks(metadata, form, found)]
     reasons = tuple(fault for _, faults in results for fault in faults)
     checked = tuple(what for what, faults in results if not faults)
-    if replay and not reasons:
-        if reasons := tuple(replay()):
-            return FailedReplay(False, reasons, checked, tuple(unchecked(document, form, found)))
-        checked += (_REPLAYED,)
-    left = unchecked(document, form, found, replayed=bool(replay) and not reasons)
-    return Verdict(not reasons, reasons, checked, tuple(left))
+    replays = replay is not None and not reasons
+    differences, raised = replay() if replay and replays else ((), ())
+    doubts = (DOUBT + it for it in metadata.certificate.get("doubts") or raised)
+    left = (*doubts, *unchecked(document, form, found, replays and not differences))
+    if differences:
+        return FailedReplay(False, tuple(differences), checked, left)
+    return Verdict(not reasons, reasons, checked + (_REPLAYED,) * replays, left)

@@ -9,11 +9,10 @@ from occamfit.verifier.forms import Form
 from occamfit.verifier.recount import Recount
 
 
-def unchecked(document: Json, form: Form, found: Recount, replayed: bool = False) -> Iterator[str]:
+def unchecked(document: Json, form: Form, found: Recount, replayed: bool) -> Iterator[str]:
     certificate = document["certificate"]
     units = "groups" if "group" in certificate else "rows"
     yield f"That the {units} are independent and come from the population of later use."
-    yield from (f"A doubt raised when it was issued: {it}" for it in certificate.get("doubts", ()))
     yield "That the confidence and the way cells are read were fixed in advance."
     if added := [word for word in document["reading"]["na"] if word not in Reading().na]:
         yield f"That these words for a gap were not picked by their labels: {', '.join(added)}"

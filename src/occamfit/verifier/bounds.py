@@ -53,11 +53,8 @@ def check_claims(claims: Iterable[Claim], code: Code) -> tuple[list[str], dict[s
 
 
 def clinical_faults(metadata: Metadata) -> Iterator[str]:
-    certificate = metadata.certificate
-    if (
-        metadata.key(certificate["positive"]) not in metadata.positions
-        or len(metadata.classes) != 2
-    ):
+    certificate, classes = metadata.certificate, metadata.positions
+    if metadata.key(certificate["positive"]) not in classes or len(classes) != 2:
         yield f"The positive label {quoted(certificate['positive'])} is not one of two classes."
         return
     for key, proven in clinical_figures(metadata):

@@ -132,7 +132,8 @@ def _cost(terms: Sequence[Term]) -> str:
     weight, pointers = price(terms)
     if weight >= 1:
         return "The bound pays no bits, as for a model that never saw the counted rows."
-    return f"The bound pays for {_bits(weight):,.1f} bits and {plural(pointers, 'pointer')}."
+    more = f" and {plural(pointers, 'pointer')}" if pointers else ""
+    return f"The bound pays for {_bits(weight):,.1f} bits{more}."
 
 
 def _code_faults(metadata: Metadata, terms: Sequence[Term]) -> Iterator[str]:

@@ -31,9 +31,9 @@ def says_yes(test: Json, cell: Any, outline: Outline) -> bool:
     """A cell is None for a gap, a key for text, and otherwise a number."""
     if cell is None or "is_missing" in test:
         return cell is None and ("is_missing" in test or test.get("missing") == "yes")
-    if "in" in test:
+    if (kind := outline.kinds[test["column"]]) == "text":
         return cell in map(outline.key, test["in"])
-    return bool(cell <= (period(test["until"])[1] if "until" in test else float(test["at_most"])))
+    return bool(cell <= (period(test["until"])[1] if kind == "date" else float(test["at_most"])))
 
 
 class Predicate:

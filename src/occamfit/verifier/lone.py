@@ -38,23 +38,24 @@ def read_rows(path: str, document: Json, outline: Outline) -> list[Json]:
     kinds = {outline.certificate.get("group", target): "text", target: "text"} | outline.kinds
 
     @cache
-    def cell(text: str, kind: str) -> Any:
+    def cell(text: str, name: str) -> Any:
         if (typed := _typed(outline.key(text))) in (_typed(outline.key(it)) for it in gaps):
             return None
-        if kind not in ("text", typed[0]):
-            raise ValueError(f"{text!r} is no plain {kind}")
+        if (kind := kinds[name]) not in ("text", typed[0]):
+            raise ValueError(f"{text!r} in {name!r} is no plain {kind}")
         return outline.key(text) if kind == "text" else typed[1]
 
     with Path(path).open(encoding="utf-8-sig") as file:
         header, *lines = filter(any, csv.reader(file, skipinitialspace=True, strict=True))
-    if target in outline.kinds or any(header.count(name) != 1 for name in kinds):
-        raise ValueError(f"the first line must name each of {list(kinds)} once")
+    named = target not in outline.kinds and all(header.count(name) == 1 for name in kinds)
+    if not named or any(len(line) != len(header) for line in lines):
+        raise ValueError("every line needs as many cells as the header, which names each column")
     rows = (dict(zip(header, line, strict=True)) for line in lines)
-    labelled = (row for row in rows if cell(row[target], "text") is not None)
-    return [{name: cell(row[name], kind) for name, kind in kinds.items()} for row in labelled]
+    labelled = (row for row in rows if cell(row[target], target) is not None)
+    return [{name: cell(row[name], name) for name in kinds} for row in labelled]
 
 
-def _mix(z: int) -> int:
+def _mix(z: int) -> int:  # SplitMix64's output function.
     for shift, factor in (30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1):
         z = ((z % 2**64) ^ (z % 2**64 >> shift)) * factor % 2**64
     return z
@@ -89,16 +90,18 @@ def findings(document: Json, form: Any, rows: list[Json], families: Any) -> Iter
     for row, c in counted:
         counts[form.outcome(row)][c] += 1
 
-    def rows_with(name: Any, low: Any, high: Any) -> list[int]:
+    def rows_with(name: Any, low: Any, high: Any) -> list[int]:  # Column 0 is a score's level.
         cells = ((form.level(row) if name == 0 else row[name], c) for row, c in counted)
         found = [c for x, c in cells if (x == low if None in (x, low) else low <= x <= high)]
         return [found.count(c) for c in range(other + 1)]
 
     code = Code(outline, list(map(sum, zip(*counts, strict=True))), cache(rows_with))
-    yield stated["method"] == "fresh" or not code.labels[other], "the labels suit the model"
+    methods = ("fresh",) if code.labels[other] else ("all_rows", "holdout", "fresh")
+    terms = f"the method is {stated['method']!a}, and the confidence {stated['confidence']}"
+    yield stated["method"] in methods and 0 < stated["confidence"] < 1, terms
     for it in (claim for family in families for claim in family(form, code, counts)):
         holds, (k, n) = it.said == it.found and is_bound(it.p, *it.evidence(code)), it.found
-        subject = it.family if it.subject is None else f"{it.family}, {it.subject!r}"
+        subject = it.family if it.subject is None else f"{it.family}, {it.subject!a}"
         yield holds, f"{subject}: wrong on {k} of {n}; the true rate is at most {float(it.p)}"
     for key, proven in clinical_figures(outline) if "positive" in stated else ():
         yield stated[key] <= proven, f"the {key} is at least {stated[key]}"
@@ -111,9 +114,12 @@ def main(make_form: Any, *families: Any) -> int:
         with localcontext(PRECISE):
             found = [*findings(document, form, read_rows(sys.argv[2], document, outline), families)]
     except Exception as error:
-        print(f"Cannot check this: {error!r}\n\n{__doc__}", file=sys.stderr)
+        reason = f"{type(error).__name__}: {str(error)[:200]!a}"
+        print(f"Cannot check this. {reason}\n\n{__doc__}", file=sys.stderr)
         return 2
     holds = all(is_so for is_so, _ in found)
     print("The certificate holds." if holds else "The certificate does not hold.")
     print(*(f"{'yes' if is_so else 'NO '}  {what}" for is_so, what in found), sep="\n")
+    print(*(f"It may be void: {it!a}\n" for it in outline.certificate.get("doubts", ())), end="")
+    print("Not checked: the file's other figures, its assumptions, and that any replay succeeds.")
     return 0 if holds else 1

@@ -66,9 +66,8 @@ def recount(metadata: Metadata, form: Form, parts: Parts, map_parts: MapParts) -
         del pieces
         roles = np.split(shuffle.roles(metadata.certificate, *keys), ends[:-1])
     jobs = list(zip(parts, roles, strict=True))
-    each: Iterable[Recount] = map_parts(
-        partial(_count, metadata, form, _asked(metadata, form)), jobs
-    )
+    count = partial(_count, metadata, form, _asked(metadata, form))
+    each: Iterable[Recount] = map_parts(count, jobs)
     return reduce(Recount.__add__, each)
 
 

@@ -11,11 +11,11 @@ from occamfit.verifier.code import spelled_keys, spelled_number
 from occamfit.verifier.document import Metadata
 
 _USUAL_GAPS = {"NA", "N/A", "NULL", "NaN", "#N/A", "?"}
-_IN_32NDS: dict[str, dict[Any, int]] = {
-    "learner": {"readable": 10, "tree": 8, "auto": 2}
-    | {"scorecard": 1, "prototypes": 1, "forest": 1, "knn": 1, "id3": 1},
-    "holdout": {0.3: 20, 0.5: 4, 0.2: 2, 0.25: 2, 0.4: 2},
-    "seed": {0: 24, 1: 1, 2: 1, 3: 1, 4: 1, 42: 1, 123: 1},
+_IN_64THS: dict[str, dict[Any, int]] = {
+    "learner": {"readable": 24, "tree": 12, "auto": 4}
+    | {"scorecard": 2, "prototypes": 2, "forest": 2, "knn": 2, "id3": 2},
+    "holdout": {0.3: 48, 0.5: 8, 0.2: 2, 0.25: 2, 0.4: 2},
+    "seed": {0: 56, 1: 1, 2: 1, 3: 1, 4: 1, 42: 1, 123: 1},
 }
 _SHARING_THREE_QUARTERS: dict[str, set[Any]] = {
     "objective": {"accuracy", "training_error"},
@@ -51,11 +51,11 @@ def _changes(metadata: Metadata, parameters: dict[str, Any]) -> Iterator[Decimal
     column = ONE / max(len(metadata.kinds) + ignored + groups, 1)
     yield from [column / 4] * ignored + [column / 16] * (categorical + groups)
     if metadata.reading["keep_case"]:
-        yield ONE / 64
+        yield ONE / 32
     if (words := set(metadata.reading["na"])) != _USUAL_GAPS:
-        yield from (_value("na", word) / 64 for word in words or [""])
+        yield from (_value("na", word) / 32 for word in words or [""])
     for name, value in parameters.items():
-        naming = (ONE if name in _SHARING_THREE_QUARTERS else spelled_keys([name])) / 64
+        naming = (ONE if name in _SHARING_THREE_QUARTERS else spelled_keys([name])) / 32
         if isinstance(value, list):
             yield from (naming / len(metadata.classes) * _value(name, it) for _, it in value)
         else:
@@ -65,7 +65,7 @@ def _changes(metadata: Metadata, parameters: dict[str, Any]) -> Iterator[Decimal
 def _value(name: str, value: Any) -> Decimal:
     evenly = _SHARING_THREE_QUARTERS.get(name, set())
     common = {it: ONE * 3 / 4 / len(evenly) for it in evenly}
-    common |= {it: ONE * share / 32 for it, share in _IN_32NDS.get(name, {}).items()}
+    common |= {it: ONE * share / 64 for it, share in _IN_64THS.get(name, {}).items()}
     if value in common:
         return common[value]
     is_number = type(value) in (int, float)

@@ -65,10 +65,12 @@ def model_claims(form: Any, code: Code, counts: Sequence[list[int]]) -> Iterator
 
 def rule_claims(form: Any, code: Code, counts: Sequence[list[int]]) -> Iterator[Claim]:
     stated, equal = code.outline.certificate, [(ONE / len(counts), 0)] * len(counts)
+    rules = {rule["leaf"]: rule for rule in stated["rules"]}
     prices = form.rule_prices(code) if stated["method"] == "all_rows" else equal
-    for rule, line, answer, paid in zip(stated["rules"], counts, form.answers, prices, strict=True):
+    for leaf, line, answer, paid in zip(form.rule_ids, counts, form.answers, prices, strict=True):
+        rule = rules[leaf]
         figures = (rule["errors"], rule["rows"]), (sum(line) - line[answer], sum(line))
-        yield Claim("rules", rule["leaf"], Decimal(rule["error_bound"]), *figures, *paid)
+        yield Claim("rules", leaf, Decimal(rule["error_bound"]), *figures, *paid)
 
 
 def class_name(label: Any) -> str:

@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from occamfit.tables.text import printable
 
+DOUBT = "A doubt raised when it was issued: "
 _MOST_REASONS = 8  # Later ones mostly follow from the first.
 
 
@@ -28,7 +29,9 @@ class Verdict:
 
     def __str__(self) -> str:
         if self.holds:
-            lines = ["The certificate holds.", "", "Checked:", *_bullets(self.checked)]
+            doubted = any(it.startswith(DOUBT) for it in self.unchecked)
+            caveat = " But it may be void: see the doubt below." * doubted
+            lines = [f"The certificate holds.{caveat}", "", "Checked:", *_bullets(self.checked)]
             return "\n".join([*lines, "", "Not checked:", *_bullets(self.unchecked)])
         lines = [self._failure, "", *_bullets(self.reasons[:_MOST_REASONS])]
         if (more := len(self.reasons) - _MOST_REASONS) > 0:

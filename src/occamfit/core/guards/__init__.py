@@ -1,27 +1,50 @@
 """Signs that a table breaks the certificate's assumptions. Each notice names its remedy."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 import numpy as np
 
+from occamfit.arrays import Indices, Integers
 from occamfit.core.guards.copies import copy_doubts
-from occamfit.core.guards.ids import id_notices
+from occamfit.core.guards.ids import id_doubts, unique_ids
 from occamfit.core.guards.labels import drift_notices, leak_notices
-from occamfit.core.guards.sample import FEWEST_ROWS, SAMPLE_ROWS, lowest
+from occamfit.core.guards.sample import FEWEST_ROWS, SAMPLE_ROWS, columns_look, lowest
 from occamfit.core.guards.synthetic import synthetic_doubts
-from occamfit.core.hashing import row_hashes
+from occamfit.core.hashing import Hashes, row_hashes
 from occamfit.core.header import Header
 from occamfit.tables.table import Table
 
 
-def guard_notices(table: Table, header: Header) -> tuple[str, ...]:
+def guard_notices(table: Table, header: Header) -> Iterator[str]:
     hashes = row_hashes(header, table)
-    if len(rows := lowest(hashes, SAMPLE_ROWS)) < FEWEST_ROWS:
-        return ()
+    rows, times = _distinct_rows(hashes)
+    if times.sum() < FEWEST_ROWS:
+        return
+    if ids := unique_ids(table, rows):
+        yield (
+            f"{columns_look(ids)} like an id, with a different value in every row. "
+            "It cannot help on new rows: leave it out with --ignore."
+        )
+    if table.group is None:
+        yield from id_doubts(table, hashes, rows)
+    distinct = table.take(rows)
+    yield from leak_notices(distinct)
+    yield from drift_notices(distinct)
+    # Rows are often numbered after they are copied or made, which would hide that they were.
+    if ids and (kept := tuple(it for it in table.columns if it.name not in set(ids))):
+        table = replace(table, columns=kept)
+        header = replace(header, columns=tuple(header.by_name[it.name] for it in kept))
+        hashes = row_hashes(header, table)
+        rows, times = _distinct_rows(hashes)
+        distinct = table.take(rows)
+    if table.group is None:
+        yield from copy_doubts(distinct, times, min(SAMPLE_ROWS / table.rows, 1))
+    yield from synthetic_doubts(table, hashes)
+
+
+def _distinct_rows(hashes: Hashes) -> tuple[Indices, Integers]:
+    """A sample, as one row of each kind and how often it occurs."""
+    rows = lowest(hashes, SAMPLE_ROWS)
     _, firsts, times = np.unique(hashes[rows], return_index=True, return_counts=True)
-    distinct = table.take(rows[firsts])
-    return (
-        *(copy_doubts(distinct, times) if table.group is None else ()),
-        *synthetic_doubts(table, hashes),
-        *id_notices(table, hashes, rows[firsts]),
-        *leak_notices(distinct),
-        *drift_notices(distinct),
-    )
+    return rows[firsts], times

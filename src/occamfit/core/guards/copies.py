@@ -10,10 +10,12 @@ from occamfit.core.guards.recurrence import is_too_regular
 from occamfit.core.notices import Doubt
 from occamfit.tables.table import Table
 
-# Real tables have some repeats, most of all in one class: up to 2% of all rows in the benchmarks.
-_SHARE_OF_ALL, _SHARE_OF_A_CLASS, _FEWEST_COPIED = 0.03, 0.3, 5
-# A row is too detailed to recur if chance would give it fewer copies than this.
-_DETAILED = 0.1
+# Real tables often have a percent or two of repeats, and far more in one class.
+_SHARE_OF_ALL, _SHARE_OF_A_CLASS = 0.03, 0.3
+# With fewer distinct rows, or fewer that repeat, anything could be chance.
+_FEWEST_KINDS, _FEWEST_COPIED = 20, 5
+# `_expected_copies` errs on the high side, so it may be this many times the share looked for.
+_GENEROSITY = 3.3
 _FEWEST_ON_A_SCALE = 8  # Numbers with fewer values are flags or codes.
 # These bound the work. Leaving a column out can only make a row seem likelier to recur.
 _MOST_COLUMNS, _MOST_JUDGED = 64, 100
@@ -25,8 +27,8 @@ class _Cells(NamedTuple):
     """Whether they are on a coarse scale, on which the next value is nearly a match."""
 
 
-def copy_doubts(distinct: Table, times: Integers) -> Iterator[str]:
-    """`times` says how often each of the distinct rows occurs."""
+def copy_doubts(distinct: Table, times: Integers, sampled: float) -> Iterator[str]:
+    """`times` says how often each distinct row occurs, in a sample of this share of the kinds."""
     if np.count_nonzero(times > 1) < _FEWEST_COPIED:
         return
     labels, everything = distinct.labels, np.arange(len(times))
@@ -34,12 +36,15 @@ def copy_doubts(distinct: Table, times: Integers) -> Iterator[str]:
     shares = 1 - np.bincount(labels.codes) / np.bincount(labels.codes, times)
     worst = int(np.argmax(shares * (copied >= min(_FEWEST_COPIED, copied.max()))))
     of_worst, overall = np.flatnonzero(labels.codes == worst), 1 - len(times) / times.sum()
+    suspects = [
+        (everything, overall, _SHARE_OF_ALL),
+        (everything, overall, _SHARE_OF_A_CLASS),
+        (of_worst, shares[worst], _SHARE_OF_A_CLASS),
+    ]
     if any(
-        share >= least and (is_too_regular(times[it]) or _unexplained(distinct, times, it) >= least)
-        for it, share, least in [
-            (everything, overall, _SHARE_OF_ALL),
-            (of_worst, shares[worst], _SHARE_OF_A_CLASS),
-        ]
+        is_too_regular(times[rows]) or _too_detailed(distinct, times, sampled, rows, least)
+        for rows, share, least in suspects
+        if share >= least
     ):
         yield Doubt(
             f"About {shares[worst]:.0%} of the rows labelled {labels.classes[worst]!r} are "
@@ -49,23 +54,43 @@ def copy_doubts(distinct: Table, times: Integers) -> Iterator[str]:
         )
 
 
-def _unexplained(distinct: Table, times: Integers, rows: Indices) -> float:
-    """The share of copies among those of these rows that are too detailed to recur by chance."""
+def _too_detailed(
+    distinct: Table, times: Integers, sampled: float, rows: Indices, share: float
+) -> bool:
+    """Whether this share of copies is found even among rows that chance would seldom repeat."""
     cells, labels = _unlike_columns(distinct), distinct.labels.codes.astype(np.intp)
+    # Where many rows repeat, only several columns together can show that they need not have.
+    if len(rows) < _FEWEST_KINDS or len(cells) < (2 if share == _SHARE_OF_ALL else 3):
+        return False
+    if _labels_vary(cells, labels, times, sampled, rows):
+        return False
     # The rows are in the order of their hashes, so the first ones are a random sample.
     once, again = rows[times[rows] == 1], rows[times[rows] > 1]
     counted = []
     for kind in once, again:
         judged = kind[:_MOST_JUDGED]
-        detailed = judged[_expected_copies(cells, labels, times, judged) < _DETAILED]
+        detailed = judged[_expected_copies(cells, labels, judged) < _GENEROSITY * share * sampled]
         scale = len(kind) / max(len(judged), 1)
         # One row repeated many times is a default value, such as all zeros, and not oversampling.
         copies = np.sort(times[detailed] - 1)[: -(len(detailed) // 10 + 1)].sum()
         counted.append((len(detailed) * scale, copies * scale))
     (singles, _), (copied, copies) = counted
     if copied < _FEWEST_COPIED or singles + copied < len(rows) / 4:
-        return 0.0
-    return float(copies / (singles + copied + copies))
+        return False
+    return bool(copies / (singles + copied + copies) >= share)
+
+
+def _labels_vary(
+    cells: list[_Cells], labels: Indices, times: Integers, sampled: float, rows: Indices
+) -> bool:
+    """A copy keeps its label. Rows that match by chance, in whatever columns, often do not."""
+    unlabelled = np.transpose([column.ranks for column in cells])
+    _, which, kinds = np.unique(unlabelled, axis=0, return_inverse=True, return_counts=True)
+    disagreeing = np.count_nonzero(kinds[which.ravel()[rows]] > 1)
+    others = 1 - (np.bincount(labels) / len(labels))[labels[rows]].mean()
+    expected = others * np.count_nonzero(times[rows] > 1) * sampled
+    # Alike rows agree more than others do, so a fifth of what the classes' shares give will do.
+    return bool(disagreeing >= max(3, expected / 5))
 
 
 def _unlike_columns(distinct: Table) -> list[_Cells]:
@@ -81,9 +106,7 @@ def _unlike_columns(distinct: Table) -> list[_Cells]:
     return list(found.values())
 
 
-def _expected_copies(
-    cells: list[_Cells], labels: Indices, times: Integers, judged: Indices
-) -> Floats:
+def _expected_copies(cells: list[_Cells], labels: Indices, judged: Indices) -> Floats:
     """For each row, a generous estimate of how many copies chance would give it.
 
     Every other row of its class counts as the chance that the cells in which they differ would
@@ -98,4 +121,4 @@ def _expected_copies(
         chances = np.maximum(near, shares[order[judged], None].clip(max=1 / 2))
         nats += np.log(np.where(steps == 0, 1, chances), dtype=np.float32)[:, order]
     nats[np.arange(len(judged)), judged] = -np.inf
-    return np.asarray((np.exp(nats) * np.equal.outer(labels[judged], labels)) @ times)
+    return np.asarray((np.exp(nats) * np.equal.outer(labels[judged], labels)).sum(axis=1))

@@ -20,44 +20,51 @@ _ID_IN_NAME = re.compile(
 )
 # With fewer values, or more rows to each, a column is more likely a category than an id.
 _FEWEST_IDS, _MOST_ROWS_TO_AN_ID = 20, 30
-# How much less two rows with one value must differ than two with neighbouring values. Survey
-# weights, which go by sex, age and race, stay well below this.
+# How much less two rows with one value must differ than two with neighbouring values.
 _ALIKE = 0.3
 # These bound the work.
 _MOST_JUDGED, _MOST_COMPARED, _MOST_ROWS = 50, 12, 3000
 
 
-def id_notices(table: Table, hashes: Hashes, sample: Indices) -> Iterator[str]:
-    """`sample` holds no copies. Ignored columns are judged too: leaving one out parts no rows."""
-    unique, repeated, judged = [], [], 0
+def unique_ids(table: Table, sample: Indices) -> list[str]:
+    """Columns that number or name the rows. `sample` holds no copies."""
+    names = []
+    for column in table.columns:
+        if (values := _whole_values(column, sample)) is not None:
+            counts_rows = float(values.max()) - float(values.min()) < 1.2 * table.rows
+            fits = counts_rows or column.kind == "text" or _ID_IN_NAME.search(column.name)
+            if fits and len(np.unique(values)) == len(values):
+                names.append(column.name)
+    return names
+
+
+def id_doubts(table: Table, hashes: Hashes, sample: Indices) -> Iterator[str]:
+    """Ignored columns are judged too, since leaving one out parts no rows."""
+    repeated, judged = [], 0
     for column in (*table.others, *table.columns):
-        cells = Column(column.name, column.kind, column.values[sample])
-        values = cells.values[~cells.gaps()]
-        if column.kind == "date" or len(values) < FEWEST_ROWS or (values != values.round()).any():
+        values = _whole_values(column, sample)
+        if values is None or not 10 < (distinct := len(np.unique(values))) < len(values):
             continue
-        distinct, named_id = len(np.unique(values)), _ID_IN_NAME.search(column.name)
-        if distinct == len(values) and column in table.columns:
-            span = float(values.max()) - float(values.min())
-            if named_id or column.kind == "text" or span < 1.2 * table.rows:
-                unique.append(column.name)
-        elif table.group is None and 10 < distinct < len(values):
-            could_be = distinct >= max(_FEWEST_IDS, len(values) / _MOST_ROWS_TO_AN_ID)
-            judged += could_be
-            if named_id or (
-                could_be and judged <= _MOST_JUDGED and _groups_rows(column, table, hashes)
-            ):
-                repeated.append(column.name)
-    if unique:
-        yield (
-            f"{columns_look(unique)} like an id, with a different value in every row. "
-            "It cannot help on new rows: leave it out with --ignore."
-        )
+        could_be = distinct >= max(_FEWEST_IDS, len(values) / _MOST_ROWS_TO_AN_ID)
+        judged += could_be
+        by_values = could_be and judged <= _MOST_JUDGED and _groups_rows(column, table, hashes)
+        if by_values or _ID_IN_NAME.search(column.name):
+            repeated.append(column.name)
     if repeated:
         yield Doubt(
             f"{columns_look(repeated)} like an id that repeats. Rows of one patient or customer "
             "are not independent, which voids the certificate even if the column is ignored: "
             "use --group (group=)."
         )
+
+
+def _whole_values(column: Column, rows: Indices) -> NDArray[Any] | None:
+    """The cells of these rows without the gaps, if they are many and could be ids."""
+    cells = Column(column.name, column.kind, column.values[rows])
+    values: NDArray[Any] = cells.values[~cells.gaps()]
+    if column.kind == "date" or len(values) < FEWEST_ROWS or (values != values.round()).any():
+        return None
+    return values
 
 
 def _groups_rows(column: Column, table: Table, hashes: Hashes) -> bool:
@@ -70,17 +77,22 @@ def _groups_rows(column: Column, table: Table, hashes: Hashes) -> bool:
     rows = lowest(mix((column.values + 0.5).view(np.uint64)), _MOST_ROWS)
     rows = rows[~Column(column.name, column.kind, column.values[rows]).gaps()]
     rows = rows[np.lexsort((hashes[rows], column.values[rows]))]
+    _, firsts, which, times = np.unique(
+        column.values[rows], return_index=True, return_inverse=True, return_counts=True
+    )
+    # Copies are alike and regular for a reason that has a doubt of its own.
+    is_copy = np.append(False, np.diff(hashes[rows]) == 0)[: len(rows)]
+    if is_copy.sum() < len(rows) / 5 and is_too_regular(times):
+        return True
+    # A few rows of each value that repeats, or else the commonest values would set the scale.
+    rows = rows[~is_copy & (times[which] > 1) & (np.arange(len(rows)) - firsts[which] < 6)]
     same = np.diff(column.values[rows]) == 0
     if min(same.sum(), (~same).sum()) < _FEWEST_IDS - 1:
         return False
-    if is_too_regular(np.bincount(ranks(column.values[rows]))):
-        return True
-    # A copy of a row is alike for a reason that has a notice of its own.
-    differs = np.diff(hashes[rows]) != 0
     others = [it for it in table.columns if it is not column][:_MOST_COMPARED]
     labels = np.diff(table.labels.codes[rows]) != 0
-    alike = [_closer(_steps(it, rows), same & differs, ~same) for it in others]
-    return _closer(labels, same & differs, ~same) or 2 * sum(alike) > max(len(others), 2)
+    alike = [_closer(_steps(it, rows), same, ~same) for it in others]
+    return _closer(labels, same, ~same) or 2 * sum(alike) > max(len(others), 4)
 
 
 def _steps(column: Column, rows: Indices) -> Indices:
@@ -91,8 +103,6 @@ def _steps(column: Column, rows: Indices) -> Indices:
 
 def _closer(steps: NDArray[Any], within: Mask, between: Mask) -> bool:
     """Whether the steps within a value are shorter than those between values, beyond chance."""
-    if not within.any():
-        return False
     near, far = steps[within].mean(), steps[between].mean()
     noise = steps.std() * np.sqrt(1 / within.sum() + 1 / between.sum())
     return bool(far - near > max(_ALIKE * far, 4.5 * noise))

@@ -14,7 +14,7 @@ from occamfit.tables.table import Table
 _MOST_ROWS, _MOST_CLASSES, _MOST_COLUMNS = 50_000, 10, 24
 # SMOTE joins a row to one of its five nearest, which are then among these.
 _NEIGHBOURS = 16
-_JUDGED, _FEWEST_ON_SEGMENTS = 32, 4
+_JUDGED, _FEWEST_DIRECTIONS = 32, 4
 # A column with few values in so many rows tells nothing of where a row lies.
 _FEWEST_VALUES, _GLANCE = 20, 500
 # Among so many pairs of neighbours, a row passes by chance less than once in a hundred.
@@ -30,7 +30,7 @@ def synthetic_doubts(table: Table, hashes: Hashes) -> Iterator[str]:
     labels = table.labels.codes[rows]
     for label in np.argsort(-np.bincount(labels), kind="stable")[:_MOST_CLASSES]:
         found = _on_segments(_points(numbers, rows[labels == label]))
-        if found >= _FEWEST_ON_SEGMENTS:
+        if found >= _FEWEST_DIRECTIONS:
             yield Doubt(
                 f"Many rows labelled {table.labels.classes[label]!r} lie on a straight line "
                 "between two others of that class, as those made by SMOTE do. Synthetic rows are "
@@ -41,12 +41,14 @@ def synthetic_doubts(table: Table, hashes: Hashes) -> Iterator[str]:
 
 
 def _points(numbers: list[Floats], rows: Indices) -> Floats:
-    """These rows, on the widest columns that are finely measured and have no gaps here."""
+    """These rows, on the widest columns that are finely measured, less any with a gap there."""
     cells = (values[rows] for values in numbers[: 4 * _MOST_COLUMNS])
-    whole = (it for it in cells if np.abs(it).max() < 1e100)
+    whole = (it for it in cells if np.isnan(it).mean() < 1 / 4 and not (np.abs(it) > 1e100).any())
     fine = [it for it in whole if len(np.unique(it[:_GLANCE])) >= _FEWEST_VALUES]
-    kept = sorted(fine, key=np.std, reverse=True)[:_MOST_COLUMNS]
-    return np.array(kept).reshape(len(kept), len(rows)).T
+    kept = sorted(fine, key=np.nanstd, reverse=True)[:_MOST_COLUMNS]
+    points = np.array(kept).reshape(len(kept), len(rows)).T
+    points = points[~np.isnan(points).any(axis=1)]
+    return np.asarray(points[:, (points != points[:1]).any(axis=0)])
 
 
 def _is_a_curve(points: Floats) -> bool:
@@ -63,13 +65,16 @@ def _nearest(points: Floats) -> Indices:
 
 
 def _on_segments(points: Floats) -> int:
-    """How many of the first rows lie between two of their neighbours, too exactly for chance."""
+    """In how many directions the first rows lie between two neighbours, too exactly for chance.
+
+    Real columns can share one line, as a first month's charge and the total so far do.
+    """
     if len(points) < FEWEST_ROWS or points.shape[1] < 2 or _is_a_curve(points):
         return 0
     tolerance, grain = _resolution(points)
     # The columns may or may not have been scaled when the rows were made.
     nearest = np.hstack([_nearest(points), _nearest(points / np.ptp(points, axis=0))])
-    found = 0
+    directions, spread = set(), np.ptp(points, axis=0)
     for row, others in enumerate(nearest):
         legs = (points[np.setdiff1d(others, row)] - points[row]) / tolerance
         first, second = np.nonzero(np.triu(legs @ legs.T < 0))
@@ -79,9 +84,14 @@ def _on_segments(points: Floats) -> int:
         # In each column but one, the row could have been anywhere along the shorter leg.
         room = np.minimum(np.abs(legs[first]), np.abs(legs[second]))
         nats = np.log(np.maximum(room / np.maximum(misses, grain), 1))
-        unlikely = nats.sum(axis=1) - nats.max(axis=1) > _EVIDENCE
-        found += bool((unlikely & (misses <= 1.5).all(axis=1)).any())
-    return found
+        nats = np.sort(nats)[:, :-1]
+        if points.shape[1] > 3:  # Of several columns, one may be worked out from the others.
+            nats[:, -1] = nats[:, -2]
+        moves = (room > 1.5).sum(axis=1) >= min(2 * points.shape[1] / 3, 5)
+        unlikely = moves & (nats.sum(axis=1) > _EVIDENCE)
+        for span in spans[unlikely & (misses <= 1.5).all(axis=1)][:1] * tolerance / spread:
+            directions.add(tuple((span / span[np.abs(span).argmax()]).round(1)))
+    return len(directions)
 
 
 def _resolution(points: Floats) -> tuple[Floats, Floats]:

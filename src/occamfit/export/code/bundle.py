@@ -2,16 +2,19 @@
 
 import ast
 import inspect
+import re
 from collections import defaultdict
 from functools import cache
 from importlib import import_module
 
+_SPARE_LINE = re.compile(r"(?<=\n)\n(?! *(def |class |@))")
+
 
 @cache
-def bundle(*roots: tuple[str, str], spacing: int = 2) -> tuple[str, str]:
+def bundle(*roots: tuple[str, str], compact: bool = False) -> tuple[str, str]:
     """The imports, all from the standard library, and the definitions in an order that runs.
 
-    A root is a module and a name in it. `spacing` blank lines go around each function and class.
+    A root is a module and a name in it. `compact` keeps a blank line only before a definition.
     """
     modules: set[str] = set()
     names: dict[str, set[str]] = defaultdict(set)
@@ -36,17 +39,18 @@ def bundle(*roots: tuple[str, str], spacing: int = 2) -> tuple[str, str]:
                 first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
                 source = "\n".join(lines[first - 1 : node.end_lineno])
                 # A constant goes to the top, unless it needs a function that comes further down.
-                is_early = isinstance(node, ast.Assign | ast.AnnAssign) and not late & {
-                    *_names(node)
-                }
-                (constants if is_early else sources).append(source)
-                late.update(() if is_early else [name])
+                if isinstance(node, ast.Assign | ast.AnnAssign) and late.isdisjoint(_names(node)):
+                    constants.append(source)
+                else:
+                    sources.append(source)
+                    late.add(name)
 
     for root in roots:
         add(*root)
     imports = [f"import {', '.join(sorted(modules))}"]
     imports += (f"from {home} import {', '.join(sorted(names[home]))}" for home in sorted(names))
-    return "\n".join(imports), ("\n" * (spacing + 1)).join(["\n".join(constants), *sources])
+    code = "\n\n\n".join(["\n".join(constants), *sources])
+    return "\n".join(imports), _SPARE_LINE.sub("", code) if compact else code
 
 
 @cache

@@ -5,11 +5,14 @@ from occamfit.export.code.bundle import bundle
 from occamfit.tables.table import InputError
 
 _FILE = '''\
-"""Recheck the certificate of an occamfit {noun}: python check.py MODEL DATA
+"""Recheck an occamfit {noun}'s certificate, with Python 3.11+: python check.py MODEL DATA
 
 DATA is UTF-8, with commas, a header, numbers like -1.5 and dates like 2024-03-25. The exit code is
-0 if the certificate holds, 1 if not, and 2 if it cannot be checked here. Its assumptions are not
-checked, and a replay bound needs `occamfit verify --replay` too. Read from `main` upwards.
+0 if the certificate holds, 1 if not, and 2 if it cannot be checked here. Read from `main` upwards.
+
+Each bound has a risk δ · W / Z of being wrong. On all rows, W is the product of the weights of the
+model's choices. A constant is either spelled out or taken from a row by a "pointer", which uses up
+that row and raises Z. occamfit's docs/certificate.md proves that all the W sum to at most 1.
 """
 
 {imports}
@@ -30,6 +33,6 @@ def checker(record: Record, plain_form: str | None) -> str:
     module, _, form = plain_form.rpartition(".")
     families = ["model_claims", *["rule_claims"] * bool(record.model.rule_ids)]
     roots = [(module, form), *(("occamfit.verifier.statements", name) for name in families)]
-    imports, definitions = bundle(*roots, ("occamfit.verifier.lone", "main"), spacing=1)
+    imports, definitions = bundle(*roots, ("occamfit.verifier.lone", "main"), compact=True)
     parts = ", ".join([form, *families])
     return _FILE.format(noun=record.model.noun, imports=imports, code=definitions, parts=parts)

@@ -31,7 +31,7 @@ class PlainScorecard:
         self.keys = [outline.key(model["otherwise"]), outline.key(model["above"])]
         self.answers: Sequence[int] = [outline.positions[key] for key in self.keys]
         if any(int(line["points"]) < 1 for line in self.bonuses):
-            raise ValueError("A bonus must have a point or more.")
+            raise ValueError("a bonus has less than a point")
 
     def level(self, row: Json) -> int:
         """The row's score, rounded up. This is the form's one derived column."""
@@ -58,8 +58,7 @@ class PlainScorecard:
         if self.rates:
             terms += column_set(len(self.rates), d), _points([abs(it[1]) for it in self.rates])
         for column, _, per in self.rates:
-            # The cells, of either sign, that would give this unit.
-            top = _RUNGS[float(per)] + (1 if self.bonuses else 3)
+            top = _RUNGS[float(per)] + (1 if self.bonuses else 3)  # The cells that give this unit.
             low, high = math.nextafter(_PER[top - 1], math.inf), _PER[top]
             sides = code.rows_with(column, low, high), code.rows_with(column, -high, -low)
             rows = [a + b for a, b in zip(*sides, strict=True)]
@@ -68,7 +67,7 @@ class PlainScorecard:
         return terms + _whole_number(code, "cutoff", self.cutoff, at_cutoff)
 
 
-def _points(points: Sequence[int]) -> Term:
+def _points(points: Sequence[int]) -> Term:  # The largest, then all of them, then their signs.
     n, most = len(points), max(points)
     return Term("points", ONE / (most * (most + 1) * (most**n - (most - 1) ** n) * 2**n))
 
