@@ -115,7 +115,7 @@ def main(make_form: Any, *families: Any) -> int:
             found = [*findings(document, form, read_rows(sys.argv[2], document, outline), families)]
     except Exception as error:
         reason = f"{type(error).__name__}: {str(error)[:200]!a}"
-        print(f"Cannot check this. {reason}\n\n{__doc__}", file=sys.stderr)
+        print(f"{__doc__}\nCannot check this. {reason}", file=sys.stderr)
         return 2
     holds = all(is_so for is_so, _ in found)
     print("The certificate holds." if holds else "The certificate does not hold.")
