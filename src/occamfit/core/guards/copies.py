@@ -18,7 +18,7 @@ _FEWEST_KINDS, _FEWEST_COPIED = 20, 5
 _GENEROSITY = 3.3
 _FEWEST_ON_A_SCALE = 8  # Numbers with fewer values are flags or codes.
 # These bound the work. Leaving a column out can only make a row seem likelier to recur.
-_MOST_COLUMNS, _MOST_JUDGED = 64, 100
+_MOST_COLUMNS, _MOST_JUDGED = 64, 50
 
 
 class _Cells(NamedTuple):
@@ -31,23 +31,25 @@ def copy_doubts(distinct: Table, times: Integers, sampled: float) -> Iterator[st
     """`times` says how often each distinct row occurs, in a sample of this share of the kinds."""
     if np.count_nonzero(times > 1) < _FEWEST_COPIED:
         return
-    labels, everything = distinct.labels, np.arange(len(times))
-    copied = np.bincount(labels.codes, times > 1)
-    shares = 1 - np.bincount(labels.codes) / np.bincount(labels.codes, times)
+    classes, codes = distinct.labels.classes, distinct.labels.codes.astype(np.intp)
+    everything = np.arange(len(times))
+    copied = np.bincount(codes, times > 1)
+    shares = 1 - np.bincount(codes) / np.bincount(codes, times)
     worst = int(np.argmax(shares * (copied >= min(_FEWEST_COPIED, copied.max()))))
-    of_worst, overall = np.flatnonzero(labels.codes == worst), 1 - len(times) / times.sum()
-    suspects = [
+    of_worst, overall = np.flatnonzero(codes == worst), 1 - len(times) / times.sum()
+    levels = [
         (everything, overall, _SHARE_OF_ALL),
         (everything, overall, _SHARE_OF_A_CLASS),
         (of_worst, shares[worst], _SHARE_OF_A_CLASS),
     ]
+    suspects = [(rows, least) for rows, share, least in levels if share >= least]
+    cells = _unlike_columns(distinct) if suspects else []
     if any(
-        is_too_regular(times[rows]) or _too_detailed(distinct, times, sampled, rows, least)
-        for rows, share, least in suspects
-        if share >= least
+        is_too_regular(times[rows]) or _too_detailed(cells, codes, times, sampled, rows, least)
+        for rows, least in suspects
     ):
         yield Doubt(
-            f"About {shares[worst]:.0%} of the rows labelled {labels.classes[worst]!r} are "
+            f"About {shares[worst]:.0%} of the rows labelled {classes[worst]!r} are "
             f"duplicates, and {overall:.0%} of all rows: more than chance would give. Copies are "
             "not new evidence, and void the certificate. Fit the original rows, with --balanced "
             "(class_weight) if they were oversampled, or name who each row belongs to with --group."
@@ -55,29 +57,34 @@ def copy_doubts(distinct: Table, times: Integers, sampled: float) -> Iterator[st
 
 
 def _too_detailed(
-    distinct: Table, times: Integers, sampled: float, rows: Indices, share: float
+    cells: list[_Cells],
+    labels: Indices,
+    times: Integers,
+    sampled: float,
+    rows: Indices,
+    share: float,
 ) -> bool:
     """Whether this share of copies is found even among rows that chance would seldom repeat."""
-    cells, labels = _unlike_columns(distinct), distinct.labels.codes.astype(np.intp)
     # Where many rows repeat, only several columns together can show that they need not have.
     if len(rows) < _FEWEST_KINDS or len(cells) < (2 if share == _SHARE_OF_ALL else 3):
         return False
-    if _labels_vary(cells, labels, times, sampled, rows):
+
+    def detailed(some: Indices) -> tuple[Indices, float]:
+        """Those of a sample, and how many each stands for. Rows come in the order of hashes."""
+        judged, most = some[:_MOST_JUDGED], _GENEROSITY * share * sampled
+        return judged[_expected_copies(cells, labels, judged) < most], len(some) / max(
+            len(judged), 1
+        )
+
+    again, scale = detailed(rows[times[rows] > 1])
+    # One row repeated many times is a default value, such as all zeros, and not oversampling.
+    copies = scale * np.sort(times[again] - 1)[: -(len(again) // 10 + 1)].sum()
+    if scale * len(again) < _FEWEST_COPIED or copies < share * len(rows) / 4:
         return False
-    # The rows are in the order of their hashes, so the first ones are a random sample.
-    once, again = rows[times[rows] == 1], rows[times[rows] > 1]
-    counted = []
-    for kind in once, again:
-        judged = kind[:_MOST_JUDGED]
-        detailed = judged[_expected_copies(cells, labels, judged) < _GENEROSITY * share * sampled]
-        scale = len(kind) / max(len(judged), 1)
-        # One row repeated many times is a default value, such as all zeros, and not oversampling.
-        copies = np.sort(times[detailed] - 1)[: -(len(detailed) // 10 + 1)].sum()
-        counted.append((len(detailed) * scale, copies * scale))
-    (singles, _), (copied, copies) = counted
-    if copied < _FEWEST_COPIED or singles + copied < len(rows) / 4:
-        return False
-    return bool(copies / (singles + copied + copies) >= share)
+    once, singles = detailed(rows[times[rows] == 1])
+    kinds = scale * len(again) + singles * len(once)
+    enough = kinds >= len(rows) / 4 and copies >= share * (kinds + copies)
+    return enough and not _labels_vary(cells, labels, times, sampled, rows)
 
 
 def _labels_vary(
@@ -112,13 +119,12 @@ def _expected_copies(cells: list[_Cells], labels: Indices, judged: Indices) -> F
     Every other row of its class counts as the chance that the cells in which they differ would
     have been this row's. Near rows count most, so columns that go together are allowed for.
     """
-    nats = np.zeros((len(judged), len(labels)), dtype=np.float32)
+    chances = np.equal.outer(labels[judged], labels).astype(np.float64)
+    chances[np.arange(len(judged)), judged] = 0
     for order, is_ordered in cells:
-        shares = np.bincount(order) / len(order)
-        steps = np.abs(np.subtract.outer(order[judged], np.arange(len(shares))))
+        shares, own = np.bincount(order) / len(order), order[judged, None]
+        steps = np.abs(own - np.arange(len(shares)))
         # A number so many steps away might have been any of those within as many steps.
-        near = 1 / (2 * steps + 1) if is_ordered else 0
-        chances = np.maximum(near, shares[order[judged], None].clip(max=1 / 2))
-        nats += np.log(np.where(steps == 0, 1, chances), dtype=np.float32)[:, order]
-    nats[np.arange(len(judged)), judged] = -np.inf
-    return np.asarray((np.exp(nats) * np.equal.outer(labels[judged], labels)).sum(axis=1))
+        near = 1 / (2 * steps + 1) if is_ordered else steps == 0
+        chances *= np.maximum(near, shares[own].clip(max=1 / 2)).take(order, axis=1)
+    return np.asarray(chances.sum(axis=1))

@@ -19,6 +19,7 @@ _JUDGED, _FEWEST_DIRECTIONS = 32, 4
 _FEWEST_VALUES, _GLANCE = 20, 500
 # Among so many pairs of neighbours, a row passes by chance less than once in a hundred.
 _EVIDENCE = np.log(100 * _NEIGHBOURS**2)
+_ROUNDING = 1.5  # In steps of a column: a half each for the row, and for its segment's two ends.
 
 
 def synthetic_doubts(table: Table, hashes: Hashes) -> Iterator[str]:
@@ -29,8 +30,8 @@ def synthetic_doubts(table: Table, hashes: Hashes) -> Iterator[str]:
     rows = rows[np.append(True, np.diff(hashes[rows]) > 0)]
     labels = table.labels.codes[rows]
     for label in np.argsort(-np.bincount(labels), kind="stable")[:_MOST_CLASSES]:
-        found = _on_segments(_points(numbers, rows[labels == label]))
-        if found >= _FEWEST_DIRECTIONS:
+        points = _points(numbers, rows[labels == label])
+        if _on_segments(points) >= _FEWEST_DIRECTIONS and not _is_a_curve(points):
             yield Doubt(
                 f"Many rows labelled {table.labels.classes[label]!r} lie on a straight line "
                 "between two others of that class, as those made by SMOTE do. Synthetic rows are "
@@ -44,11 +45,13 @@ def _points(numbers: list[Floats], rows: Indices) -> Floats:
     """These rows, on the widest columns that are finely measured, less any with a gap there."""
     cells = (values[rows] for values in numbers[: 4 * _MOST_COLUMNS])
     whole = (it for it in cells if np.isnan(it).mean() < 1 / 4 and not (np.abs(it) > 1e100).any())
-    fine = [it for it in whole if len(np.unique(it[:_GLANCE])) >= _FEWEST_VALUES]
+    fine = [
+        it for it in whole if np.count_nonzero(np.diff(np.sort(it[:_GLANCE])) > 0) >= _FEWEST_VALUES
+    ]
     kept = sorted(fine, key=np.nanstd, reverse=True)[:_MOST_COLUMNS]
     points = np.array(kept).reshape(len(kept), len(rows)).T
     points = points[~np.isnan(points).any(axis=1)]
-    return np.asarray(points[:, (points != points[:1]).any(axis=0)])
+    return np.asfortranarray(points[:, (points != points[:1]).any(axis=0)])
 
 
 def _is_a_curve(points: Floats) -> bool:
@@ -69,29 +72,36 @@ def _on_segments(points: Floats) -> int:
 
     Real columns can share one line, as a first month's charge and the total so far do.
     """
-    if len(points) < FEWEST_ROWS or points.shape[1] < 2 or _is_a_curve(points):
+    if len(points) < FEWEST_ROWS or points.shape[1] < 2:
         return 0
-    tolerance, grain = _resolution(points)
+    (tolerance, grain), spread = _resolution(points), np.ptp(points, axis=0)
     # The columns may or may not have been scaled when the rows were made.
-    nearest = np.hstack([_nearest(points), _nearest(points / np.ptp(points, axis=0))])
-    directions, spread = set(), np.ptp(points, axis=0)
-    for row, others in enumerate(nearest):
-        legs = (points[np.setdiff1d(others, row)] - points[row]) / tolerance
-        first, second = np.nonzero(np.triu(legs @ legs.T < 0))
-        spans = legs[second] - legs[first]
-        along = -(legs[first] * spans).sum(axis=1) / np.square(spans).sum(axis=1)
-        misses = np.abs(legs[first] + along[:, None] * spans)
-        # In each column but one, the row could have been anywhere along the shorter leg.
-        room = np.minimum(np.abs(legs[first]), np.abs(legs[second]))
-        nats = np.log(np.maximum(room / np.maximum(misses, grain), 1))
-        nats = np.sort(nats)[:, :-1]
-        if points.shape[1] > 3:  # Of several columns, one may be worked out from the others.
-            nats[:, -1] = nats[:, -2]
-        moves = (room > 1.5).sum(axis=1) >= min(2 * points.shape[1] / 3, 5)
-        unlikely = moves & (nats.sum(axis=1) > _EVIDENCE)
-        for span in spans[unlikely & (misses <= 1.5).all(axis=1)][:1] * tolerance / spread:
-            directions.add(tuple((span / span[np.abs(span).argmax()]).round(1)))
-    return len(directions)
+    nearest = np.hstack([_nearest(points), _nearest(points / spread)])
+    legs = (points[nearest] - points[: len(nearest), None]) / tolerance
+    row, first, second = _nearly_opposite(legs)
+    back, on = legs[row, first], legs[row, second]
+    spans = on - back
+    along = -(back * spans).sum(axis=1) / np.square(spans).sum(axis=1)
+    misses, room = np.abs(back + along[:, None] * spans), np.minimum(np.abs(back), np.abs(on))
+    # In each column but one, the row could have been anywhere along the shorter leg.
+    nats = np.sort(np.log(np.maximum(room / np.maximum(misses, grain), 1)))[:, :-1]
+    if points.shape[1] > 3:  # Of several columns, one may be worked out from the others.
+        nats[:, -1] = nats[:, -2]
+    moves = (room > _ROUNDING).sum(axis=1) >= min(2 * points.shape[1] / 3, 5)
+    exact = moves & (nats.sum(axis=1) > _EVIDENCE) & (misses <= _ROUNDING).all(axis=1)
+    one_a_row = spans[exact][np.unique(row[exact], return_index=True)[1]] * tolerance / spread
+    return len({tuple((it / it[np.abs(it).argmax()]).round(1)) for it in one_a_row})
+
+
+def _nearly_opposite(legs: Floats) -> tuple[Indices, ...]:
+    """The few pairs of each row's legs whose ends could be in line with it, within rounding."""
+    products = legs @ legs.transpose(0, 2, 1)
+    squares = products.diagonal(axis1=1, axis2=2)
+    both = squares[:, :, None] * squares[:, None]
+    span = squares[:, :, None] + squares[:, None] - 2 * products
+    # The square of twice the triangle's area, against that of its base times the greatest height.
+    is_flat = both * (1 - 1e-12) - products**2 <= span * _ROUNDING**2 * legs.shape[2]
+    return np.nonzero(np.triu(is_flat & (products < 0)))
 
 
 def _resolution(points: Floats) -> tuple[Floats, Floats]:
