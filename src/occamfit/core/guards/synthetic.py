@@ -63,7 +63,9 @@ def _is_a_curve(points: Floats) -> bool:
 
 def _nearest(points: Floats) -> Indices:
     centred = points - points.mean(axis=0)
-    distances = np.square(centred).sum(axis=1) - 2 * centred[:_JUDGED] @ centred.T
+    # Not a matrix product, after which BLAS would keep its threads spinning through the fit.
+    distances = np.einsum("ik,jk->ij", -2 * centred[:_JUDGED], centred)
+    distances += np.square(centred).sum(axis=1)
     return np.argpartition(distances, _NEIGHBOURS)[:, : _NEIGHBOURS + 1]
 
 
