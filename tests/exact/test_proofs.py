@@ -277,21 +277,9 @@ def test_work_that_runs_out_proves_nothing_and_loses_nothing():
 def test_hopeless_work_loads_no_kernel():
     script = """
 import numpy as np
-from occamfit import OccamTreeClassifier, certify
-from occamfit.core.conditions import AtMost
-from occamfit.core.forms.tree import Leaf, Split, Tree
 from occamfit.learners.task import Task
-from occamfit import OccamTreeClassifier, certify
-from occamfit.core.conditions import AtMost
-from occamfit.core.forms.tree import Leaf, Split, Tree
 from occamfit.learners.tree.costs import Limits
-from occamfit import OccamTreeClassifier, certify
-from occamfit.core.conditions import AtMost
-from occamfit.core.forms.tree import Leaf, Split, Tree
 from occamfit.learners.tree.exact import depth_two, minimise_bound
-from occamfit import OccamTreeClassifier, certify
-from occamfit.core.conditions import AtMost
-from occamfit.core.forms.tree import Leaf, Split, Tree
 from occamfit.tables.frames import from_frame
 X = np.random.default_rng(0).random((2000, 20))
 minimise_bound(Task.of(from_frame(X, X.sum(axis=1) > 10)), Limits(), work=1e9)

@@ -54,8 +54,7 @@ def test_half_of_a_fair_coins_mass_on_ten_million_rows():
 def test_known_bounds(k, n, nats, bound):
     assert is_bound(Decimal(bound * (1 + 1e-13)), k, n, Decimal(-nats).exp())
     assert not is_bound(Decimal(bound * (1 - 1e-13)), k, n, Decimal(-nats).exp())
-    if n < 10**6:  # It takes forty sums of a hundred thousand terms.
-        assert -1e-15 < least_bound(k, n, Decimal(-nats).exp()) - Decimal(bound) < 1e-11
+    assert -1e-15 < least_bound(k, n, Decimal(-nats).exp()) - Decimal(bound) < 1e-11
 
 
 def test_the_last_bit_of_a_bound_counts():
