@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from occamfit.arrays import Floats, read_only
+from occamfit.arrays import Floats, Indices, read_only
 from occamfit.core.header import Header
 from occamfit.tables.table import Column, Table
 from occamfit.tables.text import name_order
@@ -38,8 +38,7 @@ class Fingerprint:
     def of(cls, header: Header, table: Table) -> "Fingerprint":
         hashes, size = row_hashes(header, table), SKETCH_SIZES[header.reading.version]
         # Sorting only the small hashes is enough unless rows repeat a great deal.
-        ceiling = min(2**64 * 8 * size // max(len(hashes), 1), 2**64 - 1)
-        small = np.unique(hashes[hashes <= np.uint64(ceiling)])
+        small = np.unique(hashes[lowest(hashes, 8 * size)])
         sketch = (small if len(small) >= size else np.unique(hashes))[:size]
         return cls(len(hashes), int(hashes.sum()), tuple(sketch.tolist()), size)
 
@@ -54,6 +53,13 @@ class Fingerprint:
         ceiling = min(ends, default=2**64)
         ours, theirs = ({word for word in it.sketch if word <= ceiling} for it in (self, other))
         return ours, theirs
+
+
+def lowest(hashes: Hashes, about: int) -> Indices:
+    """The rows with the lowest hashes, in that order. Equal hashes are all in or all out."""
+    ceiling = min(2**64 * about // max(len(hashes), 1), 2**64 - 1)
+    rows = np.flatnonzero(hashes <= np.uint64(ceiling))
+    return rows[np.argsort(hashes[rows])]
 
 
 def mix(hashes: Hashes) -> Hashes:

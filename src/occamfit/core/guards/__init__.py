@@ -9,9 +9,9 @@ from occamfit.arrays import Indices, Integers
 from occamfit.core.guards.copies import copy_doubts
 from occamfit.core.guards.ids import id_doubts, unique_ids
 from occamfit.core.guards.labels import drift_notices, leak_notices
-from occamfit.core.guards.sample import FEWEST_ROWS, SAMPLE_ROWS, columns_look, lowest
+from occamfit.core.guards.sample import FEWEST_ROWS, SAMPLE_ROWS, columns_look
 from occamfit.core.guards.synthetic import synthetic_doubts
-from occamfit.core.hashing import Hashes, row_hashes
+from occamfit.core.hashing import Hashes, lowest, row_hashes
 from occamfit.core.header import Header
 from occamfit.tables.table import Table
 

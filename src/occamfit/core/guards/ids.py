@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from occamfit.arrays import Indices, Mask
 from occamfit.core.guards.recurrence import is_too_regular
-from occamfit.core.guards.sample import FEWEST_ROWS, columns_look, lowest, ranks
-from occamfit.core.hashing import Hashes, mix
+from occamfit.core.guards.sample import FEWEST_ROWS, columns_look, ranks
+from occamfit.core.hashing import Hashes, lowest, mix
 from occamfit.core.notices import Doubt
 from occamfit.tables.table import Column, Table
 

@@ -1,23 +1,15 @@
-"""What the guards share: a sample that ignores row order, and its columns as ranks."""
+"""What the guards share: the size of their sample, columns as ranks, and a notice's opening."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from occamfit.arrays import Indices
-from occamfit.core.hashing import Hashes
 from occamfit.tables.text import some_of
 
 # Enough to see a share to within a point or two, at a cost that does not grow with the table.
 SAMPLE_ROWS = 8000
 # In a smaller table any of these signs could be chance.
 FEWEST_ROWS = 30
-
-
-def lowest(hashes: Hashes, about: int) -> Indices:
-    """The rows with the lowest hashes, in that order. Equal hashes are all in or all out."""
-    ceiling = min(2**64 * about // max(len(hashes), 1), 2**64 - 1)
-    rows = np.flatnonzero(hashes <= np.uint64(ceiling))
-    return rows[np.argsort(hashes[rows])]
 
 
 def ranks(values: NDArray[np.generic]) -> Indices:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from occamfit.arrays import Floats, Indices
-from occamfit.core.guards.sample import FEWEST_ROWS, lowest, ranks
-from occamfit.core.hashing import Hashes
+from occamfit.core.guards.sample import FEWEST_ROWS, ranks
+from occamfit.core.hashing import Hashes, lowest
 from occamfit.core.notices import Doubt
 from occamfit.tables.table import Table
 
