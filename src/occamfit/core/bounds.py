@@ -1,4 +1,4 @@
-"""From counts to statements: the overall error, each class's recall, and each rule's error.
+"""From counts to statements: errors and recalls, and for a model of risks its bands and AUC.
 
 docs/certificate.md proves them. Searches may use these figures to compare models; only
 `issuing.issue` turns them into a certificate.
@@ -14,10 +14,11 @@ from typing import NamedTuple
 import numpy as np
 
 from occamfit.arrays import Integers, read_only
+from occamfit.core.auc import ScoreCount, class_sizes, count_scores, ordered_pairs, pair_bound
 from occamfit.core.binomial import binomial_bound
 from occamfit.core.codes import Term, pointers_of, total_nats
-from occamfit.core.forms.model import Model
-from occamfit.core.statement import Rule, Statement
+from occamfit.core.forms.model import Model, Ranking
+from occamfit.core.statement import Band, Rule, Statement
 from occamfit.core.tally import Tally, tally
 from occamfit.tables.table import InputError, Table
 
@@ -57,9 +58,14 @@ def pointer_nats(pointers: int, table_rows: int) -> float:
 
 
 def occam_bound(errors: int, rows: int, price: Price, table_rows: int, confidence: float) -> float:
-    """The one inequality behind every statement: the most that a true error rate can be."""
+    """The inequality behind every statement but the AUC: the most that a true rate can be."""
+    nats = _all_nats(price, table_rows, confidence)
+    return binomial_bound(errors, max(rows - price.rows_used, 0), nats)
+
+
+def _all_nats(price: Price, table_rows: int, confidence: float) -> float:
     nats = price.nats + pointer_nats(price.pointers, table_rows) + confidence_nats(confidence)
-    return binomial_bound(errors, max(rows - price.rows_used, 0), nats * _NATS_OUTWARD)
+    return nats * _NATS_OUTWARD
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +82,9 @@ class Appraisal:
 
     @property
     def statements(self) -> tuple[Statement, ...]:
-        return (self._overall, *self.recalls, *self._rules())
+        ranking = self.model.ranking
+        of_risks = (*self._bands(ranking), self._auc(ranking)) if ranking else ()
+        return (self._overall, *self.recalls, *self._rules(), *of_risks)
 
     @property
     def rows(self) -> int:
@@ -145,6 +153,40 @@ class Appraisal:
             rows, errors = sum(counts), sum(counts) - counts[answer]
             bound = self._bound(errors, rows, Price(nats + surcharge, pointers, pointers))
             yield Statement("rules", "error", errors, rows, upper=bound, subset=Rule(model, index))
+
+    def _bands(self, ranking: Ranking) -> Iterator[Statement]:
+        model, event = self.model, self.model.header.class_index(ranking.event)
+        codes = model.band_codes(self.counts.frequencies) if self.all_rows else None
+        both_sides = math.log(2) + total_nats(self.surcharge, self.rows)
+        for index, band in enumerate(ranking.bands):
+            nats, pointers = (math.log(len(ranking.bands)), 0) if codes is None else next(codes)
+            price, counts = Price(nats + both_sides, pointers, pointers), self.counts.outcomes[band]
+            rows, cases = int(counts.sum()), int(counts[:, event].sum())
+            lower = math.nextafter(1 - self._bound(rows - cases, rows, price), 0)
+            upper, subset = self._bound(cases, rows, price), Band(model, index)
+            yield Statement("bands", "risk", cases, rows, lower, upper, ranking.event, subset)
+
+    @cached_property
+    def score_counts(self) -> tuple[ScoreCount, ...]:
+        if (ranking := self.model.ranking) is None:
+            return ()
+        counts, event = self.counts.outcomes, self.model.header.class_index(ranking.event)
+        return count_scores(ranking.scores, counts.sum(axis=1), counts[:, event])
+
+    def _auc(self, ranking: Ranking) -> Statement:
+        """Like a recall, it takes the labels as given."""
+        code = self.model.ranking_code(self.counts.frequencies) if self.all_rows else []
+        named = [term.given_labels or term for term in (*code, *self.surcharge)]
+        pointers = pointers_of(named)
+        used = sum(not pointer.reads_label_only for pointer in pointers)
+        price = Price(total_nats(named, self.rows), len(pointers), used)
+        (controls, cases), ordered = (
+            class_sizes(self.score_counts),
+            ordered_pairs(self.score_counts),
+        )
+        pairs, nats = controls * cases, _all_nats(price, self.rows, self.confidence)
+        wrong = pair_bound(pairs - ordered, controls - used, cases - used, nats)
+        return Statement("auc", "auc", ordered, pairs, 1 - wrong, label=ranking.event)
 
     @property
     def recalls(self) -> list[Statement]:

@@ -3,17 +3,18 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
+from occamfit.core.auc import ScoreCount, class_sizes, pair_bound
 from occamfit.core.binomial import binomial_bound
 from occamfit.core.bounds import RuleBound, confidence_nats
 from occamfit.core.forms.model import Model
 from occamfit.core.hashing import Fingerprint
 from occamfit.core.notices import Doubt
 from occamfit.core.replay import Replay
-from occamfit.core.rounding import percent_exact, percent_up
+from occamfit.core.rounding import percent_exact, percent_up, share_down
 from occamfit.core.sampling import Method, Route
 from occamfit.core.statement import Family, Rule, Statement
 from occamfit.tables.table import InputError
@@ -24,6 +25,14 @@ FORMAT_VERSION = 2
 _INWARD = 1 - 1e-12
 
 
+class Flow(NamedTuple):
+    """What became of the rows that the certificate does not count. Only the report needs it."""
+
+    unlabelled: int
+    fitting: tuple[int, ...]
+    """By class, the rows that a learner could see. Empty on fresh rows."""
+
+
 @dataclass(frozen=True, repr=False)
 class Certificate:
     """What is proven about a model's true error. `fit` and `certify` make these.
@@ -32,6 +41,7 @@ class Certificate:
     ----------
     statements : tuple of Statement
         Every claim, family by family: the overall error, each class's recall, each rule's error.
+        A risk score or a risk tree adds each band's risk, and the AUC.
     confidence : float
         The probability, over the draw of the rows, with which each family holds.
     error_bound, errors, rows : float, int, int
@@ -43,6 +53,10 @@ class Certificate:
         From the classes' statements: each label's least true recall.
     rules : tuple
         From the rules' statements: each leaf's `rows`, `errors` and `error_bound`.
+    bands : list of Statement
+        Each band's risk, from both sides. Empty unless the model gives risks.
+    auc_bound : float or None
+        The least that the true AUC can be, if the model gives risks.
     method : {"all_rows", "holdout", "fresh"}
         Which rows were counted.
     confusion : tuple of tuple of int
@@ -78,6 +92,9 @@ class Certificate:
     replay: Replay | None = None
     format_version: int = FORMAT_VERSION
     """That of its file. One from an earlier release is saved again as it was."""
+    score_counts: tuple[ScoreCount, ...] = ()
+    """For a model of risks: the counts behind its bands and its AUC."""
+    flow: Flow | None = field(default=None, compare=False)
 
     def family(self, name: Family) -> list[Statement]:
         """The statements that hold together under this name."""
@@ -89,7 +106,7 @@ class Certificate:
 
     @property
     def errors(self) -> int:
-        return self.statements[0].hits
+        return int(self.statements[0].hits)
 
     @property
     def rows(self) -> int:
@@ -106,7 +123,15 @@ class Certificate:
 
     @cached_property
     def rules(self) -> tuple[RuleBound, ...]:
-        return tuple(RuleBound(it.rows, it.hits, it.upper) for it in self.family("rules"))
+        return tuple(RuleBound(it.rows, int(it.hits), it.upper) for it in self.family("rules"))
+
+    @property
+    def bands(self) -> list[Statement]:
+        return self.family("bands")
+
+    @property
+    def auc_bound(self) -> float | None:
+        return next((it.lower for it in self.family("auc")), None)
 
     @property
     def method(self) -> Method:
@@ -129,12 +154,18 @@ class Certificate:
         sizes, found = Counter(it.family for it in self.statements), []
         ranges = self.earlier_ranges or [(0.0, self.earlier_bound)]
         for it, (lower, upper) in zip(self.statements, ranges, strict=False):
-            nats = confidence_nats(self.confidence) + math.log(sizes[it.family])
-            if (upper < 1 and 1 - binomial_bound(it.rows - it.hits, it.rows, nats) > upper) or (
-                lower > 0 and binomial_bound(it.hits, it.rows, nats) < lower
+            sides = 2 if it.family == "bands" else 1
+            nats = confidence_nats(self.confidence) + math.log(sides * sizes[it.family])
+            if (upper < 1 and 1 - self._most(it, it.rows - it.hits, nats) > upper) or (
+                lower > 0 and self._most(it, it.hits, nats) < lower
             ):
                 found.append(replace(it, lower=lower, upper=upper))
         return found
+
+    def _most(self, statement: Statement, hits: float, nats: float) -> float:
+        if statement.metric == "auc":
+            return pair_bound(hits, *class_sizes(self.score_counts), nats)
+        return binomial_bound(int(hits), statement.rows, nats)
 
     @property
     def contradicts_earlier(self) -> bool:
@@ -182,7 +213,13 @@ class Certificate:
 
     def naming(self, positive: Label | None, prevalence: float | None) -> "Certificate":
         """The same statements, to be reported in terms of a positive class."""
-        label = self.model.header.positive_class(positive, prevalence)
+        ranking = self.model.ranking
+        named = ranking.event if ranking and positive is None else positive
+        label = self.model.header.positive_class(named, prevalence)
+        if ranking and label != ranking.event:
+            raise InputError(
+                f"This model gives the risk of {ranking.event!r}, so that is its positive class."
+            )
         if label is not None and prevalence is not None:
             prevalence = float(prevalence)
             self.predictive_values(label, prevalence)
@@ -195,11 +232,12 @@ class Certificate:
     @property
     def claim(self) -> str:
         """The main statement, without its full stop. It holds none of the user's text."""
+        opening, auc = f"With {percent_exact(self.confidence)} confidence the true", self.auc_bound
+        if auc is not None:
+            scope = "" if self.route.group is None else " on random rows of new groups"
+            return f"{opening} AUC{scope} is at least {share_down(auc)}"
         scope = "" if self.route.group is None else " on a random row of a new group"
-        return (
-            f"With {percent_exact(self.confidence)} confidence the true error{scope} is at most "
-            f"{percent_up(self.error_bound)}"
-        )
+        return f"{opening} error{scope} is at most {percent_up(self.error_bound)}"
 
     @property
     def caveat(self) -> str:
@@ -209,14 +247,18 @@ class Certificate:
     @property
     def headline(self) -> str:
         rows = {"all_rows": "these", "holdout": "the held-out", "fresh": "the fresh"}[self.method]
-        return f"{self.claim} ({self.errors / self.rows:.1%} on {rows} rows).{self.caveat}"
+        seen = f"{self.errors / self.rows:.1%} on"
+        for auc in self.family("auc"):
+            seen = f"{auc.hits / auc.rows:.3f} on" if auc.rows else "there is only one class in"
+        return f"{self.claim} ({seen} {rows} rows).{self.caveat}"
 
     @property
     def replay_claim(self) -> str:
         if self.replay is None:
             return ""
+        subject = "The replay bound" + " on the error" * bool(self.model.ranking)
         return (
-            f"The replay bound is {percent_up(self.replay.bound)}. Once the fit is replayed, it "
+            f"{subject} is {percent_up(self.replay.bound)}. Once the fit is replayed, it "
             "asks only that the table and its columns were fixed in advance."
         )
 

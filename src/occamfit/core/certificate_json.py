@@ -1,11 +1,12 @@
 """The `certificate` object of a model file."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
+from occamfit.core.auc import ScoreCount
 from occamfit.core.bounds import RuleBound
 from occamfit.core.certificate import Certificate, version_1_statements
 from occamfit.core.codes import CODE_VERSION
@@ -15,8 +16,12 @@ from occamfit.core.header import Header
 from occamfit.core.replay import Replay, Trial
 from occamfit.core.sampling import Route
 from occamfit.core.settings import Settings
+from occamfit.core.statement import Band, Statement
 from occamfit.tables.table import InputError
 from occamfit.tables.text import Label
+
+_WITH_KEYS_OF_THEIR_OWN = "overall", "classes", "rules"
+_OF_A_STATEMENT = "family", "metric", "hits", "rows", "lower", "upper"
 
 
 def certificate_to_json(certificate: Certificate) -> dict[str, Any]:
@@ -40,6 +45,13 @@ def certificate_to_json(certificate: Certificate) -> dict[str, Any]:
             {"leaf": leaf, **asdict(rule)}
             for leaf, rule in zip(model.rule_ids, certificate.rules, strict=True)
         ],
+        "statements": [
+            {key: getattr(statement, key) for key in _OF_A_STATEMENT}
+            for statement in certificate.statements
+            if statement.family not in _WITH_KEYS_OF_THEIR_OWN
+        ]
+        or None,
+        "score_counts": list(map(list, certificate.score_counts)) or None,
         "code_version": CODE_VERSION,
         "bit_costs": dict(certificate.bit_costs),
         "pointers": certificate.pointers,
@@ -73,7 +85,7 @@ def certificate_from_json(fields: Mapping[str, Any], model: Model, version: int)
     )
     tables = tables_named(fields, model.header)
     certificate = Certificate(
-        statements=statements,
+        statements=(*statements, *_listed_statements(fields.get("statements", ()), model)),
         confidence=fields["confidence"],
         bits=float(fields["bits"]),
         assumptions=tuple(fields["assumptions"]),
@@ -92,8 +104,22 @@ def certificate_from_json(fields: Mapping[str, Any], model: Model, version: int)
         earlier_ranges=tuple(map(tuple, fields.get("earlier_ranges", ()))),
         replay=_replay_from_json(fields) if "replay" in fields else None,
         format_version=version,
+        score_counts=tuple(ScoreCount(*map(int, it)) for it in fields.get("score_counts", ())),
     )
     return certificate.naming(fields.get("positive"), fields.get("prevalence"))
+
+
+def _listed_statements(listed: Sequence[Mapping[str, Any]], model: Model) -> Iterator[Statement]:
+    ranking = model.ranking
+    expected = [("bands", "risk")] * len(ranking.bands) + [("auc", "auc")] if ranking else []
+    if [(it["family"], it["metric"]) for it in listed] != expected:
+        raise InputError("the certificate's statements are not one for each band, and the AUC")
+    for index, it in enumerate(listed):
+        assert ranking is not None
+        band = Band(model, index) if it["family"] == "bands" else None
+        counts = int(it["hits"]) if band else float(it["hits"]), int(it["rows"])
+        ends = float(it["lower"]), float(it["upper"])
+        yield Statement(it["family"], it["metric"], *counts, *ends, ranking.event, band)
 
 
 def tables_named(fields: Mapping[str, Any], header: Header) -> tuple[Fingerprint, ...]:

@@ -12,7 +12,7 @@ from functools import lru_cache
 import numpy as np
 
 from occamfit.arrays import Integers
-from occamfit.core.conditions import AtMost, Condition, IsMissing, OneOf, Until
+from occamfit.core.conditions import AtMost, Below, Condition, IsMissing, OneOf, Until
 from occamfit.core.frequencies import Category, Frequencies, Gap, RowSet, Span
 from occamfit.core.header import Header
 from occamfit.core.rounding import round_below, shortest, significant_digits
@@ -107,6 +107,8 @@ def condition_terms(condition: Condition, header: Header, frequencies: Frequenci
     """A condition's column and constant. The constant is pointed at if any row gives it."""
     counts = [frequencies.counts[row_set] for row_set in condition_row_sets(condition)]
     match condition:
+        case Below():
+            raise ValueError('This code has no room for "<". Its form must pay for that.')
         case IsMissing():
             nats = 0.0
         case OneOf():
@@ -173,6 +175,13 @@ def column_set_term(size: int, considered: int) -> Term:
     """How many columns, from 1 to all, and which."""
     share = size_weight(size) * (considered + 3) / considered
     return Term("columns", math.log(math.comb(considered, size)) - math.log(share))
+
+
+def points_term(points: Sequence[int], signed: bool = True) -> Term:
+    """The largest of some lines' points, then all of them, and each line's direction."""
+    most, lines = max(points), len(points)
+    choices = most * (most + 1) * (most**lines - (most - 1) ** lines)
+    return Term("points", math.log(choices * 2**lines if signed else choices))
 
 
 def seed_term(seed: int) -> Term:

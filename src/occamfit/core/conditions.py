@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from operator import attrgetter
 from typing import Any, ClassVar
@@ -34,6 +34,15 @@ class AtMost:
     def limit(self) -> float:
         """The largest cell that answers "yes"."""
         return self.threshold
+
+
+@dataclass(frozen=True)
+class Below(AtMost):
+    """A number is less than the threshold. Only a risk score's code can name this."""
+
+    @property
+    def limit(self) -> float:
+        return math.nextafter(self.threshold, -math.inf)
 
 
 @dataclass(frozen=True)
@@ -95,7 +104,13 @@ Condition = AtMost | Until | OneOf | IsMissing
 Path = tuple[tuple[Condition, bool], ...]
 """Conditions, each with its answer."""
 
-KIND_OF_TEST: dict[str, Kind] = {"at_most": "number", "until": "date", "in": "text"}
+KIND_OF_TEST: dict[str, Kind] = {
+    "at_most": "number",
+    "below": "number",
+    "until": "date",
+    "in": "text",
+}
+_AS_A_GAP = {"number": "above any threshold", "date": "after any date", "text": "a new category"}
 
 
 def holds(condition: Condition, column: Column, rows: Rows = ALL_ROWS) -> Mask:
@@ -118,16 +133,31 @@ def phrase(condition: Condition, answer: bool, header: Header) -> str:
     if isinstance(condition, IsMissing):
         return f"{name} is missing" if answer else f"{name} is not missing"
     words = f"{name} {comparison(condition, answer, header)}"
-    if condition.missing != answer:
+    if not mentions_gaps(condition, answer, header):
         return words
     # Without the comma, "≠ red or missing" would read as "neither".
     return f"{words}{',' * (isinstance(condition, OneOf) and not answer)} or missing"
 
 
+def mentions_gaps(condition: Condition, answer: bool, header: Header) -> bool:
+    """Where a column had no gaps, their usual way is left to `gap_footnote`."""
+    had_none = header.by_name[condition.column].has_gaps is False
+    return condition.missing == answer and (condition.missing or not had_none)
+
+
+def gap_footnote(conditions: Iterable[Condition], header: Header) -> list[str]:
+    """One sentence, if the phrases of these conditions leave anything unsaid."""
+    unsaid = (it.column for it in conditions if not mentions_gaps(it, it.missing, header))
+    kinds = {header.by_name[name].kind for name in unsaid}
+    ways = " or as ".join(words for kind, words in _AS_A_GAP.items() if kind in kinds)
+    return [f"Unless stated, a missing value counts as {ways}."] if ways else []
+
+
 def comparison(condition: AtMost | Until | OneOf, answer: bool, header: Header) -> str:
     """The part of a phrase that follows the column's name, gaps aside."""
     if isinstance(condition, AtMost):
-        return f"{'≤' if answer else '>'} {number_text(condition.threshold)}"
+        signs = "≥<" if isinstance(condition, Below) else ">≤"
+        return f"{signs[answer]} {number_text(condition.threshold)}"
     if isinstance(condition, Until):
         moment = np.datetime_as_string(np.datetime64(condition.end, "ms"), unit="auto")
         return f"{'before' if answer else 'on or after'} {str(moment).replace('T', ' ')}"
@@ -143,7 +173,8 @@ def condition_to_json(condition: Condition, header: Header) -> dict[str, Any]:
         case IsMissing():
             return {"column": condition.column, "is_missing": True}
         case AtMost():
-            test = {"at_most": float(condition.threshold) + 0.0}
+            key = "below" if isinstance(condition, Below) else "at_most"
+            test = {key: float(condition.threshold) + 0.0}
         case Until():
             test = {"until": condition.period}
         case OneOf():
@@ -161,6 +192,8 @@ def condition_from_json(fields: Mapping[str, Any], header: Header) -> Condition:
             raise InputError(f'"{test}" needs a {needed} column, but {name!r} is {kind}.')
     if "at_most" in fields:
         return AtMost(name, float(fields["at_most"]), missing)
+    if "below" in fields:
+        return Below(name, float(fields["below"]), missing)
     if "until" in fields:
         return Until(name, fields["until"], missing)
     if "in" in fields:

@@ -22,15 +22,18 @@ class ColumnType:
     spellings: tuple[str, ...] = ()
     """Cells as they were seen, for display, exports and notices. No prediction depends on them."""
     all_spellings: bool = True
+    has_gaps: bool | None = None
+    """Whether any was seen, if that is known. It too serves only display."""
 
     def seen_in(self, column: Column, named: Collection[str], keep_case: bool) -> "ColumnType":
         """With this column's spellings added; if they are very many, just the `named` ones."""
         seen = (cell for cells in column.spellings for cell in cells)
         spellings = tuple(dict.fromkeys((*self.spellings, *seen)))
+        met = replace(self, has_gaps=self.has_gaps or bool(column.gaps().any()))
         if self.all_spellings and len(spellings) <= MOST_SPELLINGS_LISTED:
-            return replace(self, spellings=spellings)
+            return replace(met, spellings=spellings)
         wanted = tuple(cell for cell in spellings if text_key(cell, keep_case) in named)
-        return replace(self, spellings=wanted, all_spellings=False)
+        return replace(met, spellings=wanted, all_spellings=False)
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,11 @@ class Header:
     @cached_property
     def by_name(self) -> dict[str, ColumnType]:
         return {column.name: column for column in self.columns}
+
+    @cached_property
+    def with_gaps(self) -> "Header":
+        """Under this one, every phrase says where gaps go."""
+        return replace(self, columns=tuple(replace(it, has_gaps=True) for it in self.columns))
 
     def key(self, value: Label) -> str:
         plain = value.item() if isinstance(value, np.generic) else value

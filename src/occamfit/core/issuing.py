@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from occamfit.arrays import Mask
+from occamfit.arrays import Integers, Mask
 from occamfit.core.bounds import Appraisal
-from occamfit.core.certificate import Certificate
+from occamfit.core.certificate import Certificate, Flow
 from occamfit.core.codes import Term, choice, seed_term
 from occamfit.core.forms.model import Model
 from occamfit.core.hashing import Fingerprint, Hashes
@@ -42,7 +42,9 @@ class _Count:
     fingerprint: Fingerprint
     unlabelled: int
     counted: list[Tally]
-    fitting: list[Tally]
+    fitting: list[Integers]
+    """For each model, by outcome and class. They are the counted rows unless those are held out."""
+    fitting_classes: Integers
 
     def __add__(self, other: "_Count") -> "_Count":
         return _Count(
@@ -50,6 +52,7 @@ class _Count:
             self.unlabelled + other.unlabelled,
             list(map(add, self.counted, other.counted)),
             list(map(add, self.fitting, other.fitting)),
+            self.fitting_classes + other.fitting_classes,
         )
 
 
@@ -78,18 +81,19 @@ def issue(
     count: _Count = reduce(add, counts)
     if count.fingerprint.rows == 0:
         raise InputError("The table has no labelled rows.")
+    # Before the statements, since a risk tree's counts decide the order of its leaves.
+    frozen = route.method == "fresh"
+    models = [it.with_counts(rows, frozen) for it, rows in zip(models, count.fitting, strict=True)]
     appraisals = [
         Appraisal(model, counted, confidence, route.method == "all_rows", surcharge)
         for model, counted, surcharge in zip(models, count.counted, surcharges, strict=True)
     ]
     picked = min(range(len(models)), key=lambda index: prefer(appraisals[index]))
     appraisal, model = appraisals[picked], models[picked]
-    if route.method != "fresh":
-        # Sharing δ among the model's classes is sound only if the labels alone settle that list.
-        if appraisal.confusion[-1].any():
-            raise InputError("The table has labels that are not among the model's classes.")
-        if model.rule_ids:
-            model = model.with_rule_counts(count.fitting[picked].outcomes[:, :-1])
+    # Sharing δ among the model's classes is sound only if the labels alone settle that list.
+    if not frozen and appraisal.confusion[-1].any():
+        raise InputError("The table has labels that are not among the model's classes.")
+    fitting = () if frozen else tuple(count.fitting_classes[:-1].tolist())
     return Certificate(
         statements=appraisal.statements,
         confidence=float(confidence),
@@ -102,6 +106,9 @@ def issue(
         route=route,
         fingerprint=count.fingerprint,
         model=model,
+        positive=model.ranking.event if model.ranking else None,
+        score_counts=appraisal.score_counts,
+        flow=Flow(count.unlabelled, fitting),
         doubts=doubts,
         replay=_replay(settings, route, appraisal, appraisals) if settings else None,
     )
@@ -154,11 +161,12 @@ def _count(
     if masks is not None and route.method == "holdout":
         rows = table.take(np.flatnonzero(masks[0]))
         fitting = [
-            tally(model, rows, with_pointers=False) if model.rule_ids else unused
+            tally(model, rows, with_pointers=False) if model.rule_ids or model.ranking else unused
             for model, unused in zip(models, counted, strict=True)
         ]
-    fingerprint = Fingerprint.of(models[0].header, table)
-    return _Count(fingerprint, table.unlabelled, counted, fitting)
+    header, outcomes = models[0].header, [it.outcomes for it in fitting]
+    classes = np.bincount(header.class_indices(rows.labels), minlength=len(header.classes) + 1)
+    return _Count(Fingerprint.of(header, table), table.unlabelled, counted, outcomes, classes)
 
 
 def _assumptions(route: Route, header: Header, unlabelled: int) -> tuple[str, ...]:

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -14,7 +14,7 @@ import jsonschema_rs
 
 from occamfit.core import strict_json
 from occamfit.core.atomic import replacing
-from occamfit.core.certificate import FORMAT_VERSION
+from occamfit.core.certificate import FORMAT_VERSION, Flow
 from occamfit.core.certificate_json import (
     certificate_from_json,
     certificate_to_json,
@@ -40,6 +40,10 @@ _DIGESTED = ("target", "classes", "columns", "columns_considered", "reading", "m
 _LONGEST_COMPLAINT = 200
 _ONE_TEST = (
     'a condition needs exactly one of "at_most", "until", "in" and "is_missing", and no unknown key'
+)
+_ONE_CRITERION = (
+    'a line needs "points", and either "any" or a "column" with exactly one of "at_most", "below", '
+    '"above", "at_least", "until", "after", "in", "not_in" and "is_missing"'
 )
 
 
@@ -79,7 +83,8 @@ def checked(document: Any, name: str = "the model") -> Document:
     except jsonschema_rs.ValidationError as error:
         place = "/".join(map(str, error.instance_path)) or "the top level"
         is_test = not {"oneOf", "propertyNames"}.isdisjoint(map(str, error.schema_path))
-        fault = _ONE_TEST if is_test else error.message
+        one_test = _ONE_CRITERION if "lines" in error.instance_path else _ONE_TEST
+        fault = one_test if is_test else error.message
         raise _unreadable(name, f"at {place}, {fault[-_LONGEST_COMPLAINT:]}") from None
     except ValueError as error:
         raise _unreadable(name, error) from None
@@ -111,6 +116,8 @@ def to_document(record: Record) -> Document:
     if header.reading.version != certificate.format_version:
         document["reading"]["version"] = header.reading.version
     document["certificate"]["model_sha256"] = _digest(document)
+    if (flow := certificate.flow) is not None:
+        document["flow"] = {"unlabelled": flow.unlabelled, "fitting": list(flow.fitting)}
     if record.learner is not None:
         # The number of threads belongs to a machine, and changes no model.
         parameters = {key: value for key, value in record.parameters.items() if key != "n_jobs"}
@@ -137,6 +144,11 @@ def _record(document: Document) -> Record:
         frontier = tuple(FrontierPoint(**point) for point in search["frontier"])
         search = Search(**{**search, "frontier": frontier})
     certificate = certificate_from_json(claim, model, int(document["format_version"]))
+    if flow := document.get("flow"):
+        if len(flow["fitting"]) not in (0, len(model.header.classes)):
+            raise InputError("the flow of rows does not have one count for each class")
+        counts = int(flow["unlabelled"]), tuple(map(int, flow["fitting"]))
+        certificate = replace(certificate, flow=Flow(*counts))
     notices = tuple(document.get("notices", ()))
     return Record(model, certificate, learner["name"], parameters, search, notices)
 
@@ -156,6 +168,7 @@ def _header(document: Document) -> Header:
                 column["kind"],
                 tuple(column.get("spellings", ())),
                 column.get("all_spellings", True),
+                column.get("has_gaps"),
             )
             for column in document["columns"]
         )
@@ -183,7 +196,7 @@ def _column_to_json(column: ColumnType) -> Document:
     fields: Document = {"name": column.name, "kind": column.kind}
     if column.spellings or not column.all_spellings:
         fields.update(spellings=list(column.spellings), all_spellings=column.all_spellings)
-    return fields
+    return fields if column.has_gaps is None else fields | {"has_gaps": column.has_gaps}
 
 
 def _digest(document: Document) -> str:

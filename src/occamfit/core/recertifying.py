@@ -116,9 +116,9 @@ def _with_history(certificate: Certificate, before: Record, terms: Terms) -> Cer
 
 
 def _outline(part: Callable[[], Table]) -> Table:
-    """A part's columns, spellings and classes, without its rows."""
+    """A part's columns, spellings and classes, without its rows. A column keeps one gap."""
     table = part()
-    columns = tuple(replace(column, values=column.values[:0].copy()) for column in table.columns)
+    columns = tuple(replace(it, values=it.values[it.gaps()][:1].copy()) for it in table.columns)
     labels = replace(table.labels, codes=table.labels.codes[:0].copy())
     return Table(columns, 0, labels, width=table.width, notices=table.notices)
 

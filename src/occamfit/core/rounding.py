@@ -42,6 +42,11 @@ def percent_down(share: float, places: int = 1) -> str:
     return _percent(share, places, ROUND_FLOOR)
 
 
+def share_down(share: float) -> str:
+    """To three decimals, as an AUC is written."""
+    return f"{shortest(share).quantize(Decimal('0.001'), ROUND_FLOOR):f}"
+
+
 def percent_exact(share: float) -> str:
     return f"{shortest(share).scaleb(2):f}%"
 

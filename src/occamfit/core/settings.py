@@ -21,11 +21,11 @@ def _evenly(*values: Any) -> dict[Any, float]:
 
 
 COMMON: dict[str, dict[Any, float]] = {
-    "learner": {"readable": 3 / 8, "tree": 3 / 16, "auto": 1 / 16}
+    "learner": {"readable": 3 / 8, "tree": 3 / 16, "risk": 1 / 8, "auto": 1 / 16}
     | dict.fromkeys(("scorecard", "prototypes", "forest", "knn", "id3"), 1 / 32),
     "holdout": {0.3: 3 / 4, 0.5: 1 / 8, 0.2: 1 / 32, 0.25: 1 / 32, 0.4: 1 / 32},
     "seed": {0: 7 / 8} | dict.fromkeys((1, 2, 3, 4, 42, 123), 1 / 64),
-    "objective": _evenly("accuracy", "training_error"),
+    "objective": _evenly("accuracy", "training_error", "risk"),
     "search": _evenly("greedy", "exact"),
     "max_depth": _evenly(1, 2, 3, 4, 5, 6),
     "max_leaves": _evenly(2, 3, 4, 5, 6, 8, 10, 12, 15, 16, 20, 32),
@@ -35,6 +35,10 @@ COMMON: dict[str, dict[Any, float]] = {
     "n_estimators": _evenly(10, 20, 50, 200, 500, 1000),
     "n_neighbors": _evenly(1, 3, 5, 7, 9, 15),
     "metric": _evenly("standard", "range", "euclidean"),
+    "max_lines": _evenly(3, 4, 5, 6, 7, 10, 12, 15, 20),
+    "max_points": _evenly(1, 2, 3, 4, 5, 10),
+    "min_leaf": _evenly(10, 20, 25, 30, 50, 100, 200, 500),
+    "monotone": _evenly(1, -1),
     "class_weight": _evenly("balanced", 1, 2, 3, 5, 10),
     "min_recall": _evenly(0.6, 0.7, 0.8, 0.85, 0.9, 0.95),
     "na": _evenly("NA", "N/A", "NULL", "NaN", "#N/A", "?", "-", ".", "-1", "999", "-999", ""),
@@ -42,7 +46,7 @@ COMMON: dict[str, dict[Any, float]] = {
 """The weights of each setting's common values. Other values share what is left."""
 
 OF_COLUMNS = {"ignored": 1 / 4, "categorical": 1 / 16, "group": 1 / 16}
-NAME = 1 / 32
+NAME = 1 / 40
 """The weight of saying which setting a change is to: one of those, or any other."""
 _NO_CHANGE = 3 / 4
 
@@ -60,10 +64,14 @@ class Settings:
     """How many columns were read as categories, though the fitting rows allow another kind."""
 
     def on_classes_of(self, header: Header) -> "Settings":
-        """With each mapping from labels cut down to these classes, and spelled as they are."""
+        """With labels spelled as these classes are, and each mapping from labels cut down."""
         parameters = dict(self.parameters)
         for name, value in self.parameters.items():
-            if isinstance(value, Mapping):
+            if name == "positive":
+                parameters[name] = header.classes[header.class_index(value)]
+            elif name == "monotone":
+                parameters[name] = {column: int(value[column]) for column in sorted(value)}
+            elif isinstance(value, Mapping):
                 given = {header.key(label): float(number) for label, number in value.items()}
                 labels = (label for label in header.classes if header.key(label) in given)
                 parameters[name] = {label: given[header.key(label)] for label in labels}
@@ -74,17 +82,20 @@ class Settings:
         parameters = dict(self.parameters)
         learner = "readable" if parameters.pop("readable", False) else self.learner
         always = {"learner": learner, "holdout": route.holdout, "seed": route.seed}
-        changes = [*self._column_changes(route, header), *_value_changes(parameters, header)]
+        groups = int(route.group is not None)
+        columns = len(header.columns) + self.ignored + groups
+        changes = [
+            *self._column_changes(groups, columns),
+            *_value_changes(parameters, header, columns),
+        ]
         count = len(changes)
         # Any order of the changes gives the same settings.
         size = count * math.log(2) - math.log(1 - _NO_CHANGE) - math.lgamma(count + 1)
         fixed = (value_nats(name, value) for name, value in always.items())
         return math.fsum([*fixed, size if count else -math.log(_NO_CHANGE), *changes])
 
-    def _column_changes(self, route: Route, header: Header) -> Iterator[float]:
-        counts = {"ignored": self.ignored, "categorical": self.categorical}
-        counts["group"] = int(route.group is not None)
-        columns = len(header.columns) + self.ignored + counts["group"]
+    def _column_changes(self, groups: int, columns: int) -> Iterator[float]:
+        counts = {"ignored": self.ignored, "categorical": self.categorical, "group": groups}
         for name, count in counts.items():
             yield from [math.log(columns / OF_COLUMNS[name])] * count
 
@@ -98,7 +109,7 @@ def value_nats(name: str, value: Any) -> float:
     return spelled - math.log((1 - sum(common.values())) / 2)
 
 
-def _value_changes(parameters: Mapping[str, Any], header: Header) -> Iterator[float]:
+def _value_changes(parameters: Mapping[str, Any], header: Header, columns: int) -> Iterator[float]:
     if header.reading.keep_case:
         yield -math.log(NAME)
     if set(header.reading.na) != set(Reading().na):
@@ -106,8 +117,10 @@ def _value_changes(parameters: Mapping[str, Any], header: Header) -> Iterator[fl
             yield value_nats("na", word) - math.log(NAME)
     for name, value in parameters.items():
         naming = -math.log(NAME) + (0.0 if name in COMMON else spelling_nats([name]))
-        if isinstance(value, Mapping):
-            label = math.log(len(header.classes))
-            yield from (naming + label + value_nats(name, each) for each in value.values())
+        if name == "positive":
+            yield math.log(len(header.classes) / NAME)
+        elif isinstance(value, Mapping):
+            key = math.log(columns if name == "monotone" else len(header.classes))
+            yield from (naming + key + value_nats(name, each) for each in value.values())
         else:
             yield naming + value_nats(name, value)

@@ -7,10 +7,9 @@ import numpy as np
 
 from occamfit.arrays import Mask
 from occamfit.core.forms.model import Model
-from occamfit.tables.frames import read_frame
 from occamfit.tables.text import Label
 
-Family = Literal["overall", "classes", "rules"]
+Family = Literal["overall", "classes", "rules", "bands", "auc"]
 Metric = Literal["error", "recall", "precision", "risk", "decided", "auc"]
 
 
@@ -22,13 +21,25 @@ class Rule:
     index: int
 
     def covers(self, X: Any) -> Mask:
-        return np.equal(self.model.outcomes(read_frame(X, self.model.request())), self.index)
+        return np.equal(self.model.outcomes(self.model.table_of(X)), self.index)
 
     def __str__(self) -> str:
         return self.model.rule_text(self.index)
 
     def __repr__(self) -> str:
         return repr(str(self))
+
+
+class Band(Rule):
+    """The rows in one of a model's risk groups."""
+
+    def covers(self, X: Any) -> Mask:
+        assert self.model.ranking is not None
+        outcomes = self.model.outcomes(self.model.table_of(X))
+        return np.equal(self.model.ranking.bands_of(outcomes), self.index)
+
+    def __str__(self) -> str:
+        return self.model.band_text(self.index)
 
 
 @dataclass(frozen=True)
@@ -39,23 +50,25 @@ class Statement:
 
     Attributes
     ----------
-    family : {"overall", "classes", "rules"}
+    family : {"overall", "classes", "rules", "bands", "auc"}
         The statements of one family hold together. Two families are two separate claims.
     metric : str
-        The event: "error" is a wrong answer, and "recall" a right one on a row of `label`.
+        The event: "error" is a wrong answer, "recall" a right one on a row of `label`, and "risk"
+        a row of `label`. For "auc", such a row scores more than a row of another class.
     label : str, number, bool or None
         The class that it is about, if any.
     where : str or None
         Which rows, in words. None means all.
     hits, rows : int
-        The event was seen on `hits` of the `rows` that were counted.
+        The event was seen on `hits` of the `rows` that were counted. For "auc" both count pairs
+        of rows, and a tie is half a hit.
     lower, upper : float
         The certified range. A side that is not claimed is 0 or 1.
     """
 
     family: Family
     metric: Metric
-    hits: int
+    hits: float
     rows: int
     lower: float = 0.0
     upper: float = 1.0
@@ -65,6 +78,15 @@ class Statement:
     @property
     def where(self) -> str | None:
         return None if self.subset is None else str(self.subset)
+
+    @property
+    def name(self) -> str:
+        """What it bounds, in a few words that no other statement of its certificate has."""
+        if self.subset is not None:
+            return f"{self.metric} of {type(self.subset).__name__.lower()} {self.subset.index + 1}"
+        if self.metric == "auc":
+            return "AUC"
+        return self.metric if self.label is None else f"{self.metric} of {self.label}"
 
     def covers(self, X: Any) -> Mask:
         """Which rows `where` names.

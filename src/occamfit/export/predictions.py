@@ -60,7 +60,7 @@ class PredictionWriter:
             shares = model.probabilities(table).T
             columns += map(pl.Series, (f"probability_{label}" for label in labels), shares)
         if self.explain:
-            columns.append(self._text(pl.Series("rule", model.explain(table), pl.String)))
+            columns.append(self._text(pl.Series("rule", model.explain_with_gaps(table), pl.String)))
         if self.explain and certificate is not None and model.rule_ids:
             bounds = pl.Series("rule_error_bound", [it.upper for it in certificate.family("rules")])
             columns.append(bounds.gather(model.outcomes(table)))

@@ -46,7 +46,7 @@ class Wording:
     def count(self) -> int:
         """The rows with the event. A recall is told by its misses, which is what readers fear."""
         it = self.statement
-        return it.rows - it.hits if it.metric == "recall" else it.hits
+        return int(it.rows - it.hits if it.metric == "recall" else it.hits)
 
     def certified(self, in_symbols: bool = False) -> str:
         """The metric and its range, rounded outward."""

@@ -4,18 +4,17 @@ import textwrap
 from collections.abc import Sequence
 
 import numpy as np
-from rich.cells import cell_len
 
 from occamfit.core.record import Record, Search
 from occamfit.core.rounding import percent_up
 from occamfit.export import wording
 from occamfit.export.forms import export_of
 from occamfit.export.statements import Wording, headings
+from occamfit.tables.layout import aligned
 from occamfit.tables.table import Table
 from occamfit.tables.text import plural, printable
 
-# What suits a screen. A wider cell pushes out only its own line, and not the whole table.
-_WIDTH, _WIDEST_ALIGNED_CELL, _MOST_CLASSES_NAMED = 100, 76, 4
+_WIDTH, _MOST_CLASSES_NAMED = 100, 4  # What suits a screen.
 
 
 def overview(table: Table) -> str:
@@ -70,22 +69,6 @@ def _comparison(search: Search) -> list[str]:
         figures = f"{point.leaves:,}", f"{point.errors:,}", f"{point.bits:,.0f}"
         lines.append([point.form, *figures, percent_up(point.bound)])
     return aligned(lines, "<>>>>")
-
-
-def aligned(lines: Sequence[Sequence[str]], sides: str) -> list[str]:
-    """A table that is safe to print. `sides` has "<" or ">" for each column of the full lines."""
-    lines = [list(map(printable, line)) for line in lines]
-    full = [line for line in lines if len(line) == len(sides)]
-    widths = [
-        max((cell_len(cell) for cell in cells if cell_len(cell) <= _WIDEST_ALIGNED_CELL), default=0)
-        for cells in zip(*full, strict=True)
-    ]
-
-    def padded(cell: str, width: int, side: str) -> str:
-        padding = " " * (width - cell_len(cell))
-        return cell + padding if side == "<" else padding + cell
-
-    return ["   ".join(map(padded, line, widths, sides)).rstrip() for line in lines]
 
 
 def _wrapped(text: str) -> str:

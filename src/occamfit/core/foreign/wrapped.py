@@ -63,7 +63,7 @@ class RawTable(Table):
         return replace(taken, raw=_safe_indexing(self.raw, rows))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Foreign(Model):
     form: ClassVar[str] = "foreign"
     noun: ClassVar[str] = "wrapped estimator"

@@ -16,14 +16,31 @@ from occamfit.core.frequencies import Frequencies, RowSet
 from occamfit.core.header import Header
 from occamfit.tables.frames import read_frame
 from occamfit.tables.table import InputError, Request, Table
-from occamfit.tables.text import Label
+from occamfit.tables.text import Label, plural
 
 Uses = Mapping[str, Collection[str]]
 
 FORMS: dict[str, type["Model"]] = {}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """How a model of risks orders its outcomes."""
+
+    event: Label
+    """The class whose risk it is."""
+    scores: Integers
+    """For each outcome. The AUC is that of these."""
+    risks: Floats
+    """For each outcome, an estimate that never falls as the score rises."""
+    bands: tuple[range, ...]
+    """The outcomes in each band, in order."""
+
+    def bands_of(self, outcomes: Indices) -> Indices:
+        return np.searchsorted([band.stop for band in self.bands], outcomes, side="right")
+
+
+@dataclass(frozen=True, repr=False)
 class Model(ABC):
     """Plain, frozen data that predicts and prints itself.
 
@@ -78,12 +95,34 @@ class Model(ABC):
     def __str__(self) -> str:
         """The model for a person to read, safe to print in a terminal."""
 
+    def __repr__(self) -> str:
+        size = plural(self.size, *self.size_unit)
+        return f"<{self.noun} for {self.header.target!r}: {size}; print it to read it>"
+
     def probabilities(self, table: Table) -> Floats:
         return np.eye(len(self.header.classes))[self.classify(table)]
+
+    def two_shares(self, label: Label, other: Label, risks: Floats) -> Floats:
+        """Every class's probability, from that of the first of the two that the model answers."""
+        shares = np.zeros((len(risks), len(self.header.classes)))
+        shares[:, self.header.class_index(label)] = risks
+        shares[:, self.header.class_index(other)] = 1 - risks
+        return shares
 
     def explain(self, table: Table) -> list[str]:
         """For each row, in words, why it gets its class."""
         raise InputError(f"A model of the form {self.form!r} cannot explain its predictions.")
+
+    def explain_with_gaps(self, table: Table) -> list[str]:
+        """The same, but a row with a gap where the model saw none is told where that went."""
+        sentences = self.explain(table)
+        unseen = (name for name in self.uses() if self.header.by_name[name].has_gaps is False)
+        rows = np.flatnonzero(np.any([table.by_name[name].gaps() for name in unseen], axis=0))
+        if len(rows):
+            told = replace(self, header=self.header.with_gaps).explain(table.take(rows))
+            for row, sentence in zip(rows.tolist(), told, strict=True):
+                sentences[row] = sentence
+        return sentences
 
     def outcomes(self, table: Table) -> Indices:
         """Where each row ends up: at its rule if the model has rules, or else at its class."""
@@ -102,17 +141,27 @@ class Model(ABC):
 
     def code(self, frequencies: Frequencies) -> list[Term]:
         """All that the all-rows bound charges for."""
+        return [self.form_term(), *self.describe(frequencies)]
+
+    def form_term(self) -> Term:
         if not self.prior:
             raise InputError(
                 f"This model, of the form {self.form!r}, is too large for an all-rows bound. "
                 "Certify it on rows that it has never seen, with --fresh (fresh=True)."
             )
         load_forms()  # Only then have all shares of the prior been checked against each other.
-        return [choice("form", self.prior), *self.describe(frequencies)]
+        return choice("form", self.prior)
+
+    def with_counts(self, counts: Integers, frozen: bool) -> Self:
+        """With what it estimates from its fitting rows, by outcome and then by class.
+
+        If it is `frozen`, the rows are fresh, and may change nothing that a statement is about.
+        """
+        return self
 
     @property
     def rule_ids(self) -> Sequence[int]:
-        """What the file calls each rule. A form that has rules defines the next four as well."""
+        """What the file calls each rule. A form that has rules defines the next three as well."""
         return ()
 
     def rule_text(self, index: int) -> str:
@@ -126,19 +175,35 @@ class Model(ABC):
         """For each rule, the fitting rows of each class that it covered."""
         raise NotImplementedError
 
-    def with_rule_counts(self, counts: Integers) -> Self:
+    @property
+    def ranking(self) -> Ranking | None:
+        """A form that has one defines the next three as well."""
+        return None
+
+    def band_text(self, index: int) -> str:
+        raise NotImplementedError
+
+    def band_codes(self, frequencies: Frequencies) -> Iterator[tuple[float, int]]:
+        """For each band, ln(1/W) and the pointers of a message that names it and the event."""
+        raise NotImplementedError
+
+    def ranking_code(self, frequencies: Frequencies) -> list[Term]:
+        """A message that gives the order of any two rows, and the event."""
         raise NotImplementedError
 
     @classmethod
     def implied(cls, fields: Mapping[str, Any]) -> tuple[list[Mapping[str, Any]], list[Label]]:
         """The conditions and labels of a model written by hand, from which its header follows."""
-        raise InputError('only a tree may leave out "columns" or "classes"')
+        raise InputError(f'the form "{cls.form}" needs "columns" and "classes"')
 
     def predict(self, X: Any) -> NDArray[Any]:
-        return np.array(self.header.classes)[self.classify(read_frame(X, self.request()))]
+        return np.array(self.header.classes)[self.classify(self.table_of(X))]
 
     def predict_proba(self, X: Any) -> Floats:
-        return self.probabilities(read_frame(X, self.request()))
+        return self.probabilities(self.table_of(X))
+
+    def table_of(self, X: Any) -> Table:
+        return X if isinstance(X, Table) else read_frame(X, self.request())
 
     def request(self) -> Request:
         """How to read a table for this model. Columns that it does not use may be absent."""
@@ -169,6 +234,15 @@ class Model(ABC):
                 new = [code for key, code in column.code_of.items() if key not in listed]
                 counts[name] = int(np.isin(column.values, new).sum())
         return counts
+
+
+def check_two_classes(header: Header, noun: str) -> None:
+    if (classes := len(header.classes)) > 2:
+        # scikit-learn's checks look for the first sentence.
+        raise InputError(
+            f"Only binary classification is supported. A {noun} is about one event, but "
+            f"{header.target!r} has {classes:,} classes. Recode it as two, or use an ordinary tree."
+        )
 
 
 def uses_of(conditions: Iterable[Condition]) -> dict[str, set[str]]:

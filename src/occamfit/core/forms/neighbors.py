@@ -36,7 +36,7 @@ class Neighbor:
     cells: dict[str, float | np.datetime64 | str | None]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Neighbors(Voting):
     """Of two stored rows at the same distance, the one stored first is the nearer."""
 

@@ -61,7 +61,7 @@ class _Identical:
         return matches
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Prototypes(Model):
     """Axes are stored by column name and prototypes by label key, the orders that settle rounding
     and ties. Free orders could carry information that the code does not pay for."""

@@ -9,7 +9,8 @@ import numpy as np
 
 from occamfit.arrays import Floats, Indices, Integers, Mask
 from occamfit.core import codes, conditions
-from occamfit.core.codes import Pointer, Term, choice, column_set_term, signed_weight, size_weight
+from occamfit.core.codes import Pointer, Term, choice, column_set_term, points_term
+from occamfit.core.forms.calibration import Calibration
 from occamfit.core.forms.model import Model, Uses, uses_of
 from occamfit.core.frequencies import Frequencies, RowSet, Span
 from occamfit.core.header import Header
@@ -75,7 +76,7 @@ class _Scoring:
         return matches
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Scorecard(Model):
     """A score above the cut-off gives the class `above`. Rates are stored by column name."""
 
@@ -89,6 +90,8 @@ class Scorecard(Model):
     cutoff: int
     above: Label
     otherwise: Label
+    calibration: Calibration | None = None
+    """From the score less the cut-off to the probability of `above`."""
 
     def __post_init__(self) -> None:
         # A fixed order of addition, since a free one could carry information in its rounding.
@@ -117,7 +120,9 @@ class Scorecard(Model):
         """In the order of addition."""
         return (*self.bonuses, *self.rates)
 
-    def scores(self, table: Table) -> Floats:
+    def scores(self, X: Any) -> Floats:
+        """Each row's total."""
+        table = self.table_of(X)
         total = np.zeros(table.rows)
         for line in self.lines:
             total += line.scores(table)
@@ -126,6 +131,16 @@ class Scorecard(Model):
     def classify(self, table: Table) -> Indices:
         above, otherwise = map(self.header.class_index, (self.above, self.otherwise))
         return np.where(self.scores(table) > self.cutoff, above, otherwise)
+
+    def probabilities(self, table: Table) -> Floats:
+        if self.calibration is None:
+            return super().probabilities(table)
+        risks = self.calibration.risks(self.scores(table) - self.cutoff)
+        return self.two_shares(self.above, self.otherwise, risks)
+
+    @property
+    def footnote(self) -> list[str]:
+        return conditions.gap_footnote((it.condition for it in self.bonuses), self.header)
 
     @property
     def size(self) -> int:
@@ -167,7 +182,7 @@ class Scorecard(Model):
         columns = len({bonus.condition.column for bonus in self.bonuses})
         terms = [
             column_set_term(columns, self.header.columns_considered),
-            choice("shape", size_weight(lines - columns + 1)),
+            choice("shape", codes.size_weight(lines - columns + 1)),
             Term("shape", math.log(math.comb(lines - 1, columns - 1))),
             points_term([bonus.points for bonus in self.bonuses]),
         ]
@@ -214,7 +229,7 @@ class Scorecard(Model):
         if self.rates:
             text.append('("per" counts fractions too; a missing number scores 0)')
         text.append(f"total > {self.cutoff} → {printable(self.above)}")
-        return "\n".join([*text, f"otherwise → {printable(self.otherwise)}"])
+        return "\n".join([*text, f"otherwise → {printable(self.otherwise)}", *self.footnote])
 
     def to_json(self) -> dict[str, Any]:
         bonuses = [
@@ -224,7 +239,8 @@ class Scorecard(Model):
         ]
         rates = [{"column": it.column, "points": it.points, "per": it.per} for it in self.rates]
         verdict = {"cutoff": self.cutoff, "above": self.above, "otherwise": self.otherwise}
-        return {"bonuses": bonuses, "rates": rates, **verdict}
+        fields = {"bonuses": bonuses, "rates": rates, **verdict}
+        return fields | {"calibration": self.calibration.to_json()} if self.calibration else fields
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any], header: Header) -> Self:
@@ -235,8 +251,21 @@ class Scorecard(Model):
             for it in fields["bonuses"]
         )
         rates = (Rate(it["column"], float(it["per"]), int(it["points"])) for it in fields["rates"])
-        labels = (header.classes[header.class_index(fields[key])] for key in ("above", "otherwise"))
-        return cls(header, bonuses, tuple(rates), int(fields["cutoff"]), *labels)
+        above, otherwise = (header.classes[header.class_index(it)] for it in _labels(fields))
+        cutoff, calibration = (
+            int(fields["cutoff"]),
+            Calibration.from_json(fields.get("calibration")),
+        )
+        return cls(header, bonuses, tuple(rates), cutoff, above, otherwise, calibration)
+
+    @classmethod
+    def implied(cls, fields: Mapping[str, Any]) -> tuple[list[Mapping[str, Any]], list[Label]]:
+        numbers = ({"column": rate["column"], "at_most": 0} for rate in fields["rates"])
+        return [*fields["bonuses"], *numbers], _labels(fields)
+
+
+def _labels(fields: Mapping[str, Any]) -> list[Label]:
+    return [fields["above"], fields["otherwise"]]
 
 
 def unit_drop(with_bonuses: bool) -> int:
@@ -248,15 +277,8 @@ def unit_drop(with_bonuses: bool) -> int:
     return 1 if with_bonuses else 3
 
 
-def points_term(points: list[int]) -> Term:
-    """The largest of the points, then all of them, and each line's direction."""
-    most, lines = max(points), len(points)
-    choices = most * (most + 1) * (most**lines - (most - 1) ** lines) * 2**lines
-    return Term("points", math.log(choices))
-
-
 def _whole_number_term(purpose: str, number: int, rows: Integers) -> Term:
     """Pointed at if any row gives it, and otherwise spelled."""
     if rows.any():
         return Term(purpose, -math.log(codes.POINTED), (Pointer(rows),))
-    return choice(purpose, codes.SPELLED, signed_weight(number))
+    return choice(purpose, codes.SPELLED, codes.signed_weight(number))

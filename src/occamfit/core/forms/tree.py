@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -16,11 +17,12 @@ from occamfit.core.conditions import (
     Path,
     condition_from_json,
     condition_to_json,
+    gap_footnote,
     holds,
     phrase,
     simplified,
 )
-from occamfit.core.forms.model import Model, Uses, uses_of
+from occamfit.core.forms.model import Model, Ranking, Uses, check_two_classes, uses_of
 from occamfit.core.frequencies import Frequencies, RowSet
 from occamfit.core.header import Header
 from occamfit.tables.table import InputError, Table
@@ -48,7 +50,7 @@ class Split:
 Node = Leaf | Split
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Tree(Model):
     """Give the nodes in any order with the root first. They are stored depth first, "yes" first."""
 
@@ -59,10 +61,15 @@ class Tree(Model):
 
     nodes: tuple[Node, ...]
     class_weights: tuple[tuple[Label, float], ...] = ()
-    """Factors on the leaves' counts when they become probabilities. The default is 1."""
+    """The costs that chose the labels, if a leaf's commonest class need not be its label."""
+    positive: Label | None = None
+    """The class whose risk the leaves give, if they are risk groups."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "nodes", _depth_first(self.nodes))
+        if self.positive is not None:
+            check_two_classes(self.header, "risk tree")
+            self.header.class_index(self.positive)
 
     @property
     def leaves(self) -> dict[int, Leaf]:
@@ -125,12 +132,15 @@ class Tree(Model):
         return self.leaf_classes()[self.leaf_of_rows(table)]
 
     def probabilities(self, table: Table) -> Floats:
-        weights = np.ones(len(self.header.classes))
-        for label, weight in self.class_weights:
-            weights[self.header.class_index(label)] = weight
-        leaves = zip(self.leaves.values(), self.leaf_classes(), strict=True)
-        shares = np.array([_shares(leaf.counts, answer, weights) for leaf, answer in leaves])
-        return shares[self.leaf_of_rows(table)]
+        return self._leaf_shares()[self.leaf_of_rows(table)]
+
+    def _leaf_shares(self) -> Floats:
+        by_majority = not self.class_weights and self.positive is None
+        leaves, classes = self.leaves.values(), len(self.header.classes)
+        answers = zip(leaves, self.leaf_classes(), strict=True)
+        return np.array(
+            [_shares(it.counts, answer, classes, by_majority) for it, answer in answers]
+        )
 
     def explain(self, table: Table) -> list[str]:
         rules = [
@@ -155,11 +165,40 @@ class Tree(Model):
     def rule_counts(self) -> list[tuple[int, ...]]:
         return [leaf.counts for leaf in self.leaves.values()]
 
-    def with_rule_counts(self, counts: Integers) -> Self:
+    def with_counts(self, counts: Integers, frozen: bool) -> Self:
+        if frozen:
+            return self
         nodes = list(self.nodes)
-        for (at, leaf), count in zip(self.leaves.items(), counts.tolist(), strict=True):
+        for (at, leaf), count in zip(self.leaves.items(), counts[:, :-1].tolist(), strict=True):
             nodes[at] = Leaf(leaf.label, tuple(count))
         return replace(self, nodes=tuple(nodes))
+
+    @cached_property
+    def ranking(self) -> Ranking | None:
+        if self.positive is None:
+            return None
+        event = self.header.class_index(self.positive)
+        risks = [
+            Fraction(int(counts[event]), int(sum(counts)))
+            if len(counts) == 2 and any(counts)
+            else Fraction(int(answer == event))
+            for counts, answer in zip(self.rule_counts(), self.leaf_classes(), strict=True)
+        ]
+        rank = {risk: at for at, risk in enumerate(sorted(set(risks)))}
+        bands = tuple(range(leaf, leaf + 1) for leaf in range(self.n_leaves))
+        scores = np.array([rank[risk] for risk in risks])
+        return Ranking(self.positive, scores, np.array(risks, dtype=np.float64), bands)
+
+    def band_text(self, index: int) -> str:
+        return self.rule_text(index)
+
+    def band_codes(self, frequencies: Frequencies) -> Iterator[tuple[float, int]]:
+        return self._path_codes(frequencies, self.positive)
+
+    def ranking_code(self, frequencies: Frequencies) -> list[Term]:
+        # The leaves in order, for each but the first whether it ties, and which class is the event.
+        order = math.lgamma(self.n_leaves + 1) + (self.n_leaves - 1) * math.log(2)
+        return [*self.code(frequencies), Term("order", order), choice("classes", 1 / 2)]
 
     def row_sets(self) -> Iterator[RowSet]:
         for split in self.splits.values():
@@ -178,11 +217,18 @@ class Tree(Model):
         return terms + [choice("leaves", weight) for weight in weights.values()]
 
     def rule_codes(self, frequencies: Frequencies) -> Iterator[tuple[float, int]]:
+        return self._path_codes(frequencies, None)
+
+    def _path_codes(
+        self, frequencies: Frequencies, label: Label | None
+    ) -> Iterator[tuple[float, int]]:
+        """Each path with this label, or else with its own."""
         waiting = {0: (0.0, 0)}
         for at, node in enumerate(self.nodes):
             terms = [choice("shape", 1 / 2)]
             if isinstance(node, Leaf):
-                terms.append(codes.label_term([node.label], self.header, frequencies))
+                named = node.label if label is None else label
+                terms.append(codes.label_term([named], self.header, frequencies))
             else:
                 terms += codes.condition_terms(node.condition, self.header, frequencies)
                 terms.append(choice("branch", 1 / 2))
@@ -225,17 +271,26 @@ class Tree(Model):
     def __str__(self) -> str:
         labels = [printable(self.header.classes[index]) for index in self.leaf_classes()]
         lines = self.outline()
-        return "\n".join(text if at is None else f"{text} → {labels[at]}" for text, at in lines)
+        if ranking := self.ranking:
+            labels = [f"risk of {printable(ranking.event)} {it:.1%}" for it in ranking.risks]
+        ends = (text if at is None else f"{text} → {labels[at]}" for text, at in lines)
+        return "\n".join([*ends, *self.footnote])
+
+    @property
+    def footnote(self) -> list[str]:
+        return gap_footnote((split.condition for split in self.splits.values()), self.header)
 
     def to_json(self) -> dict[str, Any]:
         nodes = [{"id": at, **self._node_to_json(node)} for at, node in enumerate(self.nodes)]
         weights = [{"label": label, "weight": weight} for label, weight in self.class_weights]
-        return {"nodes": nodes, "class_weights": weights} if weights else {"nodes": nodes}
+        fields = {"positive": self.positive, "nodes": nodes, "class_weights": weights or None}
+        return {key: value for key, value in fields.items() if value is not None}
 
     @classmethod
     def implied(cls, fields: Mapping[str, Any]) -> tuple[list[Mapping[str, Any]], list[Label]]:
         splits = [node for node in fields["nodes"] if "column" in node]
-        return splits, [node["label"] for node in fields["nodes"] if "label" in node]
+        labels = [node["label"] for node in fields["nodes"] if "label" in node]
+        return splits, [*labels, fields.get("positive", labels[0])] if labels else []
 
     def _node_to_json(self, node: Node) -> dict[str, Any]:
         if isinstance(node, Leaf):
@@ -264,7 +319,9 @@ class Tree(Model):
             (header.classes[header.class_index(entry["label"])], entry["weight"])
             for entry in fields.get("class_weights", ())
         )
-        tree = cls(header, tuple(nodes), weights)
+        if (positive := fields.get("positive")) is not None:
+            positive = header.classes[header.class_index(positive)]
+        tree = cls(header, tuple(nodes), weights, positive)
         if len(tree.nodes) < len(nodes):
             lost = f"node {next(iter(unreached))}" if unreached else "a loop of nodes"
             raise InputError(f"Nothing leads from the first node to {lost}. Delete or link it.")
@@ -294,14 +351,13 @@ class TreePrior:
         return codes.total_nats(terms, int(class_rows.sum())) / math.log(2)
 
 
-def _shares(counts: Sequence[int], answer: int, weights: Floats) -> Floats:
-    if len(counts) != len(weights) or weights @ counts == 0:
-        return np.eye(1, len(weights), answer).ravel()
-    votes: Floats = weights * counts
-    pair = [int(votes.argmax()), answer]
-    lead, noise = votes[pair[0]] - votes[answer], np.sqrt(votes[pair] @ weights[pair])
+def _shares(counts: Sequence[int], answer: int, classes: int, by_majority: bool) -> Floats:
+    if len(counts) != classes or not any(counts):
+        return np.eye(1, classes, answer).ravel()
+    votes = np.array(counts, dtype=np.float64)
+    lead, noise = votes.max() - votes[answer], np.sqrt(votes.max() + votes[answer])
     # The leaf's class wins a near tie, so that probabilities and predictions agree.
-    if pair[0] != answer and lead <= 2 * noise:
+    if by_majority and votes.argmax() != answer and lead <= 2 * noise:
         votes[answer] = votes.max() * (1 + 1e-6)
     votes /= votes.sum()
     return votes

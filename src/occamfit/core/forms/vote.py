@@ -25,7 +25,7 @@ _FEWEST_ROWS_AT_ONCE = 256
 _STEPS_BETWEEN_SWEEPS = 4
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Vote(Voting):
     """Each tree is listed level by level, so its j-th split has the children 2j + 1 and 2j + 2."""
 
@@ -67,6 +67,10 @@ class Vote(Voting):
 
     def votes_cast(self, table: Table) -> NDArray[np.int16]:
         return (-1 - self._predictor.leaves(table)).T
+
+    def _tilt(self) -> Floats:
+        """Its trees drew each class's rows in proportion to its weight."""
+        return np.array(self.weights)
 
     def explain(self, table: Table) -> list[str]:
         trees = plural(len(self.sizes), "tree")

@@ -18,7 +18,7 @@ from occamfit.tables.text import Label, printable
 _COUNTS_AT_ONCE = 1 << 20
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Voting(Model):
     """The label with the greatest weight times votes wins. A tie goes to the first in `labels`."""
 
@@ -43,10 +43,14 @@ class Voting(Model):
         return self._class_of_label()[np.concatenate(winners)]
 
     def probabilities(self, table: Table) -> Floats:
-        scores = np.vstack(list(self._votes(self.votes_cast(table)))) * np.array(self.weights)
+        scores = np.vstack(list(self._votes(self.votes_cast(table)))) / self._tilt()
         shares = np.zeros((table.rows, len(self.header.classes)))
         shares[:, self._class_of_label()] = scores / scores.sum(axis=1, keepdims=True)
         return shares
+
+    def _tilt(self) -> Floats:
+        """How much likelier than its true share each label is to get a vote."""
+        return np.ones(len(self.labels))
 
     def _results(self, votes_cast: NDArray[np.int16]) -> Iterator[str]:
         """Each row's votes in words, the winner first."""

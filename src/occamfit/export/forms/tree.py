@@ -14,8 +14,8 @@ from occamfit.export.drawing.fonts import BOLD, MUTED, PLAIN, SMALL, Font, Lines
 from occamfit.export.drawing.table import Row, draw_table
 from occamfit.export.forms import FormExport
 from occamfit.export.statements import Wording, headings
-from occamfit.export.text import aligned
 from occamfit.export.wording import rows_counted
+from occamfit.tables.layout import aligned
 from occamfit.tables.text import plural, some_of
 
 # What fits on a page. A tree with more leaves than an outline takes is folded.

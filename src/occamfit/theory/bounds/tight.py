@@ -10,6 +10,7 @@ from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
+from occamfit.core.auc import kl_gap
 from occamfit.core.binomial import binomial_bound, log_tail
 from occamfit.tables.table import InputError
 from occamfit.theory.bounds.textbook import log_sauer
@@ -155,15 +156,9 @@ class _RelativeEntropyBound(_TailBound):
     """The largest ε with kl(q ‖ q + ε) ≤ nats / m, where q is the training error."""
 
     def _epsilon(self, rows: int) -> Precise:
-        budget, low, high = self._nats(rows) / rows, 0.0, 1 - self.training_error
-        while high - low > high * 1e-13:
-            middle = (low + high) / 2
-            if _kl_of_gap(self.training_error, middle) < budget:
-                low = middle
-            else:
-                high = middle
+        gap = kl_gap(self.training_error, self._nats(rows) / rows)
         # Outward, by far more than the bisection's tolerance and the rounding in kl.
-        return min(mp.mpf(high) * (1 + 1e-10), 1 - self._baseline())
+        return min(mp.mpf(gap) * (1 + 1e-10), 1 - self._baseline())
 
 
 @documented()
@@ -191,12 +186,6 @@ class PACBayesBound(_RelativeEntropyBound):
 
     def _nats(self, rows: int) -> float:
         return self.divergence + math.log(2 * math.sqrt(rows)) - math.log(self.delta)
-
-
-def _kl_of_gap(rate: float, gap: float) -> float:
-    """kl(rate ‖ rate + gap), written in the gap so that a small one keeps its digits."""
-    below = rate * math.log1p(gap / rate) if rate > 1e-300 else 0.0
-    return -below - (1 - rate) * math.log1p(-gap / (1 - rate))
 
 
 def _log_choose(total: int, chosen: int) -> float:

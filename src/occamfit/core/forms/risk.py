@@ -1,0 +1,262 @@
+"""The risk score: lines of whole points, whose total ranks the rows by risk."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from occamfit.arrays import Floats, Indices, Integers, Mask
+from occamfit.core import codes
+from occamfit.core.codes import Term, choice
+from occamfit.core.forms.calibration import Calibration
+from occamfit.core.forms.card import card_text
+from occamfit.core.forms.criteria import Criterion, as_asked
+from occamfit.core.forms.model import Model, Ranking, Uses, check_two_classes, uses_of
+from occamfit.core.frequencies import Frequencies, RowSet
+from occamfit.core.header import Header
+from occamfit.tables.table import InputError, Table
+from occamfit.tables.text import Label, printable
+
+WIDEST_RANGE = 10_000
+"""Of the totals. Each is counted on its own."""
+PLAIN, ELABORATE = 15 / 16, 1 / 16
+
+# A written score with so few totals gets a band for each. Any other gets a handful.
+_MOST_SINGLE_BANDS, _EVEN_BANDS = 10, 5
+
+
+@dataclass(frozen=True)
+class Line:
+    """Points for the rows that meet any of the criteria."""
+
+    criteria: tuple[Criterion, ...]
+    points: int
+
+    def met(self, table: Table) -> Mask:
+        return np.asarray(np.any([criterion.met(table) for criterion in self.criteria], axis=0))
+
+    def phrase(self, header: Header) -> str:
+        words = [criterion.phrase(header) for criterion in self.criteria]
+        return words[0] if len(words) == 1 else f"any of: {'; '.join(words)}"
+
+
+@dataclass(frozen=True, repr=False)
+class RiskScore(Model):
+    """A total of `cut` or more gives the class `positive`. A row's outcome is its total less the
+    least possible one."""
+
+    form: ClassVar[str] = "risk"
+    noun: ClassVar[str] = "risk score"
+    size_unit: ClassVar[tuple[str, str]] = "line", "lines"
+    prior: ClassVar[float] = 1 / 32
+
+    lines: tuple[Line, ...]
+    positive: Label
+    negative: Label
+    cut: int
+    band_starts: tuple[int, ...] = ()
+    """The least total of each band but the first."""
+    calibration: Calibration | None = None
+
+    def __post_init__(self) -> None:
+        check_two_classes(self.header, self.noun)
+        if self.header.class_index(self.positive) == self.header.class_index(self.negative):
+            raise InputError('"positive" and "negative" must be different classes.')
+        if not all(line.points and line.criteria for line in self.lines):
+            raise InputError("Each line needs a criterion, and points other than 0.")
+        least, most = self.totals[0], self.totals[-1]
+        if most - least > WIDEST_RANGE:
+            raise InputError(f"The points add up to more than {WIDEST_RANGE:,}.")
+        if not least <= self.cut <= most + 1:
+            raise InputError(f"The cut is {self.cut}, but the totals run from {least} to {most}.")
+        if not all(a < b for a, b in pairwise((least, *self.band_starts, most + 1))):
+            raise InputError(
+                f'"bands" lists the total at which each band after the first starts, so it must '
+                f"rise, from at least {least + 1} to at most {most}."
+            )
+
+    @property
+    def totals(self) -> range:
+        """From the sum of the negative points to that of the positive ones."""
+        points = [line.points for line in self.lines]
+        return range(sum(min(it, 0) for it in points), sum(max(it, 0) for it in points) + 1)
+
+    @property
+    def possible_totals(self) -> list[int]:
+        """Those that some set of the lines adds up to."""
+        sums = {0}
+        for line in self.lines:
+            sums |= {total + line.points for total in sums}
+        return sorted(sums)
+
+    @property
+    def bands(self) -> list[range]:
+        """The totals in each."""
+        return [
+            range(*it) for it in pairwise((self.totals[0], *self.band_starts, self.totals.stop))
+        ]
+
+    @property
+    def criteria(self) -> list[Criterion]:
+        return [criterion for line in self.lines for criterion in line.criteria]
+
+    @property
+    def n_lines(self) -> int:
+        return len(self.lines)
+
+    size = n_lines
+
+    def scores(self, X: Any) -> Integers:
+        """Each row's total."""
+        table = self.table_of(X)
+        totals = np.zeros(table.rows, dtype=np.int64)
+        for line in self.lines:
+            totals += line.points * line.met(table)
+        return totals
+
+    def outcomes(self, table: Table) -> Indices:
+        return self.scores(table) - self.totals[0]
+
+    def outcome_classes(self) -> Indices:
+        classes = map(self.header.class_index, (self.positive, self.negative))
+        return np.where(np.array(self.totals) >= self.cut, *classes)
+
+    def classify(self, table: Table) -> Indices:
+        return self.outcome_classes()[self.outcomes(table)]
+
+    def probabilities(self, table: Table) -> Floats:
+        risks = self.ranking.risks[self.outcomes(table)]
+        return self.two_shares(self.positive, self.negative, risks)
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        totals, least = np.array(self.totals), self.totals[0]
+        answers = np.where(totals >= self.cut, 1.0, 0.0)
+        risks = self.calibration.risks(totals) if self.calibration else answers
+        bands = tuple(range(band.start - least, band.stop - least) for band in self.bands)
+        return Ranking(self.positive, totals, risks, bands)
+
+    def band_text(self, index: int) -> str:
+        first, last = (self.bands[index][end] for end in (0, -1))
+        return str(first) if first == last else f"{first} to {last}"
+
+    def with_counts(self, counts: Integers, frozen: bool) -> Self:
+        if frozen and self.calibration:
+            return self
+        cases = counts[:, self.header.class_index(self.positive)]
+        return replace(self, calibration=Calibration.fit(self.totals, counts.sum(axis=1), cases))
+
+    def uses(self) -> Uses:
+        return uses_of(criterion.condition for criterion in self.criteria)
+
+    def row_sets(self) -> Iterator[RowSet]:
+        for criterion in self.criteria:
+            yield from codes.condition_row_sets(criterion.priced)
+
+    def describe(self, frequencies: Frequencies) -> list[Term]:
+        return [*self._score_terms(frequencies), choice("cutoff", 1 / (len(self.totals) + 1))]
+
+    def ranking_code(self, frequencies: Frequencies) -> list[Term]:
+        return [self.form_term(), *self._score_terms(frequencies)]
+
+    def band_codes(self, frequencies: Frequencies) -> Iterator[tuple[float, int]]:
+        ends = choice("ends", 1 / math.comb(len(self.totals) + 1, 2))
+        terms = [*self.ranking_code(frequencies), ends]
+        price = codes.total_nats(terms, frequencies.rows), len(codes.pointers_of(terms))
+        return iter([price] * len(self.bands))
+
+    def _score_terms(self, frequencies: Frequencies) -> list[Term]:
+        """All that decides the totals, and which class they are about."""
+        criteria, points = self.criteria, [line.points for line in self.lines]
+        count, columns = len(criteria), self.header.columns_considered
+        terms = [
+            codes.label_term([self.positive, self.negative], self.header, frequencies),
+            choice("classes", 1 / 2),
+            choice("shape", codes.size_weight(count + 1)),
+        ]
+        if not criteria:
+            return terms
+        terms.append(Term("columns", math.log(math.comb(columns + count - 1, count))))
+        for criterion in criteria:
+            priced = codes.condition_terms(criterion.priced, self.header, frequencies)
+            terms += [term for term in priced if term.purpose != "columns"]
+            terms.append(choice("constants", 1 / 2))
+        terms.append(codes.points_term(list(map(abs, points)), signed=False))
+        if count == len(points) and min(points) > 0 and not any(it.is_strict for it in criteria):
+            return [*terms, choice("shape", PLAIN)]
+        # Each criterion's line and strictness, and each line's sign.
+        choices = count * math.log(2 * count) + len(points) * math.log(2)
+        return [*terms, choice("shape", ELABORATE), Term("shape", choices)]
+
+    def explain(self, table: Table) -> list[str]:
+        names = [f"{line.phrase(self.header)}: {line.points:+}" for line in self.lines]
+        by_line = [line.met(table).tolist() for line in self.lines]
+        sentences = []
+        for row, total in enumerate(self.scores(table).tolist()):
+            scored = "; ".join(name for name, met in zip(names, by_line, strict=True) if met[row])
+            sentences.append(f"total {total} ({scored or 'no line scored'})")
+        return sentences
+
+    @property
+    def verdict(self) -> str:
+        """What `predict` does with the total, in words."""
+        if self.cut in (self.totals[0], self.totals.stop):
+            return f'Every total is taken as "{self.negative if self.cut > 0 else self.positive}".'
+        return f'A total of {self.cut} or more is taken as "{self.positive}".'
+
+    @property
+    def formula(self) -> str:
+        if self.calibration is None:
+            return "Its risks are estimated when it is certified."
+        intercept, slope = self.calibration.intercept, self.calibration.slope
+        odds = f"{-intercept:g} − {slope:g} × total".replace("-", "−", intercept > 0)
+        return f'The estimated risk of "{self.positive}" is 1 / (1 + exp({odds})).'
+
+    def __str__(self) -> str:
+        card = card_text([(line.criteria, line.points) for line in self.lines], self.header)
+        return "\n".join([*card, printable(self.formula), printable(self.verdict)])
+
+    def to_json(self) -> dict[str, Any]:
+        lines = []
+        for line in self.lines:
+            criteria = [criterion.to_json(self.header) for criterion in line.criteria]
+            asked = criteria[0] if len(criteria) == 1 else {"any": criteria}
+            lines.append(asked | {"points": line.points})
+        fields: dict[str, Any] = {"positive": self.positive, "negative": self.negative}
+        fields |= {"lines": lines, "cut": self.cut, "bands": list(self.band_starts)}
+        return fields | {"calibration": self.calibration.to_json()} if self.calibration else fields
+
+    @classmethod
+    def from_json(cls, fields: Mapping[str, Any], header: Header) -> Self:
+        lines = tuple(
+            Line(
+                tuple(Criterion.from_json(it, header) for it in _criteria(line)),
+                int(line["points"]),
+            )
+            for line in fields["lines"]
+        )
+        labels = [header.classes[header.class_index(fields[it])] for it in ("positive", "negative")]
+        calibration = Calibration.from_json(fields.get("calibration"))
+        score = cls(header, lines, labels[0], labels[1], int(fields["cut"]), (), calibration)
+        starts = fields["bands"] if "bands" in fields else _default_starts(score.possible_totals)
+        return replace(score, band_starts=tuple(map(int, starts)))
+
+    @classmethod
+    def implied(cls, fields: Mapping[str, Any]) -> tuple[list[Mapping[str, Any]], list[Label]]:
+        asked = (as_asked(it) for line in fields["lines"] for it in _criteria(line))
+        return [*asked], [fields["positive"], fields["negative"]]
+
+
+def _criteria(line: Mapping[str, Any]) -> list[Mapping[str, Any]]:
+    return list(line.get("any", [line]))
+
+
+def _default_starts(totals: list[int]) -> list[int]:
+    """No row has a say in these, so they are sound on fresh rows."""
+    if len(totals) <= _MOST_SINGLE_BANDS:
+        return totals[1:]
+    return [totals[band * len(totals) // _EVEN_BANDS] for band in range(1, _EVEN_BANDS)]
