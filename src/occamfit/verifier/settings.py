@@ -12,13 +12,13 @@ from occamfit.verifier.document import Metadata
 
 _USUAL_GAPS = {"NA", "N/A", "NULL", "NaN", "#N/A", "?"}
 _IN_64THS: dict[str, dict[Any, int]] = {
-    "learner": {"readable": 24, "tree": 12, "auto": 4}
+    "learner": {"readable": 24, "tree": 12, "risk": 8, "auto": 4}
     | {"scorecard": 2, "prototypes": 2, "forest": 2, "knn": 2, "id3": 2},
     "holdout": {0.3: 48, 0.5: 8, 0.2: 2, 0.25: 2, 0.4: 2},
     "seed": {0: 56, 1: 1, 2: 1, 3: 1, 4: 1, 42: 1, 123: 1},
 }
 _SHARING_THREE_QUARTERS: dict[str, set[Any]] = {
-    "objective": {"accuracy", "training_error"},
+    "objective": {"accuracy", "training_error", "risk"},
     "search": {"greedy", "exact"},
     "max_depth": {1, 2, 3, 4, 5, 6},
     "max_leaves": {2, 3, 4, 5, 6, 8, 10, 12, 15, 16, 20, 32},
@@ -28,6 +28,10 @@ _SHARING_THREE_QUARTERS: dict[str, set[Any]] = {
     "n_estimators": {10, 20, 50, 200, 500, 1000},
     "n_neighbors": {1, 3, 5, 7, 9, 15},
     "metric": {"standard", "range", "euclidean"},
+    "max_lines": {3, 4, 5, 6, 7, 10, 12, 15, 20},
+    "max_points": {1, 2, 3, 4, 5, 10},
+    "min_leaf": {10, 20, 25, 30, 50, 100, 200, 500},
+    "monotone": {1, -1},
     "class_weight": {"balanced", 1, 2, 3, 5, 10},
     "min_recall": {0.6, 0.7, 0.8, 0.85, 0.9, 0.95},
     "na": _USUAL_GAPS | {"-", ".", "-1", "999", "-999", ""},
@@ -49,15 +53,19 @@ def _changes(metadata: Metadata, parameters: dict[str, Any]) -> Iterator[Decimal
     replay, groups = metadata.certificate["replay"], int("group" in metadata.certificate)
     ignored, categorical = int(replay["ignored"]), int(replay["categorical"])
     column = ONE / max(len(metadata.kinds) + ignored + groups, 1)
+    label = ONE / len(metadata.classes)
     yield from [column / 4] * ignored + [column / 16] * (categorical + groups)
     if metadata.reading["keep_case"]:
-        yield ONE / 32
+        yield ONE / 40
     if (words := set(metadata.reading["na"])) != _USUAL_GAPS:
-        yield from (_value("na", word) / 32 for word in words or [""])
+        yield from (_value("na", word) / 40 for word in words or [""])
     for name, value in parameters.items():
-        naming = (ONE if name in _SHARING_THREE_QUARTERS else spelled_keys([name])) / 32
-        if isinstance(value, list):
-            yield from (naming / len(metadata.classes) * _value(name, it) for _, it in value)
+        naming = (ONE if name in _SHARING_THREE_QUARTERS else spelled_keys([name])) / 40
+        if name == "positive":
+            yield label / 40
+        elif isinstance(value, list):
+            key = column if name == "monotone" else label
+            yield from (naming * key * _value(name, it) for _, it in value)
         else:
             yield naming * _value(name, value)
 
