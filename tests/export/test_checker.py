@@ -14,9 +14,11 @@ import pytest
 
 import occamfit
 from occamfit import InputError, OccamTreeClassifier, ScorecardClassifier
+from occamfit.api.files import as_record
+from occamfit.export.code import checker as lone
 from tests.clinic import clinic
 from tests.core.damaging import SAVED
-from tests.verifier import cases, test_edits
+from tests.verifier import cases, test_edits, test_risks
 from tests.verifier.test_agreement import random_case
 
 
@@ -31,7 +33,19 @@ def checker(form):
     return compile(occamfit.render(model, "check"), "check.py", "exec")
 
 
-def check(case, form=None):
+@cache
+def ranking_source(form, route):
+    record = as_record(test_risks.issued(form, route).document)
+    plain = {"risk": "risk.PlainRiskScore", "tree": "tree.PlainTree"}[form]
+    return lone.checker(record, f"occamfit.verifier.forms.{plain}")
+
+
+@cache
+def ranking_checker(form, route):
+    return compile(ranking_source(form, route), "check.py", "exec")
+
+
+def check(case, program=None):
     """The exit code and all that is printed, for the case written to files."""
     document = case.document
     columns = case.X.to_dict(as_series=False) | {document["target"]: case.y}
@@ -39,10 +53,10 @@ def check(case, form=None):
         columns[document["certificate"]["group"]] = case.groups
     with Path("table.csv").open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([columns, *zip(*columns.values(), strict=True)])
-    return check_files(document, "table.csv", form)
+    return check_files(document, "table.csv", program)
 
 
-def check_files(document, table, form=None):
+def check_files(document, table, program=None):
     Path("model.json").write_text(json.dumps(document))
     printed, arguments = io.StringIO(), ["check.py", "model.json", str(table)]
     with (
@@ -51,7 +65,7 @@ def check_files(document, table, form=None):
         contextlib.redirect_stderr(printed),
         pytest.raises(SystemExit) as stop,
     ):
-        exec(checker(form or document["model"]["form"]), {"__name__": "__main__", "__doc__": ""})
+        exec(program or checker(document["model"]["form"]), {"__name__": "__main__", "__doc__": ""})
     return stop.value.code, printed.getvalue()
 
 
@@ -92,9 +106,9 @@ def test_files_of_earlier_releases(path):
     if document["model"]["form"] in ("tree", "scorecard"):
         assert check_files(document, path.with_name("clinic.csv"))[0] == 0
     else:
-        with pytest.raises(InputError, match="only for trees and scorecards"):
+        with pytest.raises(InputError, match="only for trees, scorecards and risk scores"):
             occamfit.render(path, "check")
-        assert check_files(document, path.with_name("clinic.csv"), "tree")[0] == 2
+        assert check_files(document, path.with_name("clinic.csv"), checker("tree"))[0] == 2
 
 
 @pytest.mark.parametrize("route", [*test_edits.ROUTES, "scorecard"])
@@ -197,3 +211,74 @@ def test_it_says_what_it_rests_on():
         "any replay succeeds",
     ):
         assert words in printed
+
+
+@pytest.mark.parametrize("form", cases.RANKING_MODELS)
+@pytest.mark.parametrize(("route", "most"), [("all_rows", 500), ("holdout", 400), ("fresh", 400)])
+def test_a_ranking_models_checker_is_short_and_runs_alone(form, route, most):
+    source, case = ranking_source(form, route), test_risks.issued(form, route)
+    assert len(source.splitlines()) <= most
+    assert max(map(len, source.splitlines())) <= 100
+    status, printed = check(case, ranking_checker(form, route))
+    Path("check.py").write_text(source, encoding="utf-8")
+    command = sys.executable, "-I", "-S", "check.py", "model.json", "table.csv"
+    assert (status, printed) == (0, subprocess.check_output(command, text=True))
+    assert printed.count("yes  bands") == 2 * len(case.document["certificate"]["statements"][:-1])
+    assert "yes  auc" in printed
+
+
+@pytest.mark.parametrize("route", ["all_rows", "fresh"])
+@pytest.mark.parametrize("form", cases.RANKING_MODELS)
+def test_random_ranking_models_hold_and_no_higher_auc_does(form, route):
+    for seed in range(15):
+        case, program = test_risks.random_case(form, route, seed), ranking_checker(form, route)
+        assert check(case, program)[0] == 0, seed
+        case.document["certificate"]["statements"][-1]["lower"] += 1e-7
+        case.reseal()
+        assert check(case, program)[0] == 1, seed
+
+
+@pytest.mark.parametrize("route", ["all_rows grouped", "holdout", "fresh"])
+@pytest.mark.parametrize("form", cases.RANKING_MODELS)
+def test_any_risk_statement_made_stronger_or_miscounted_fails(form, route):
+    case, program = test_risks.issued(form, route), ranking_checker(form, route.split()[0])
+    assert check(case, program)[0] == 0
+    for at in 1, -1:
+        for key, step in {"lower": 1e-7, "upper": -1e-7, "hits": 1, "rows": 1}.items():
+            edited = test_edits.changed(case, ("statements", at, key), lambda it, by=step: it + by)
+            # It has no means to check an upper bound on the AUC.
+            assert check(edited, program)[0] == (2 if (at, key) == (-1, "upper") else 1), (at, key)
+
+
+def test_a_checker_refuses_what_it_would_not_check_in_full():
+    assert check(test_risks.issued("tree", "all_rows"), checker("tree"))[0] == 2
+    for form in cases.RANKING_MODELS:
+        assert check(test_risks.issued(form, "all_rows"), ranking_checker(form, "fresh"))[0] == 2
+        assert check(test_risks.issued(form, "holdout"), ranking_checker(form, "all_rows"))[0] == 0
+    for route in "all_rows", "fresh":
+        assert check(test_edits.issued(route), ranking_checker("tree", route))[0] == 2
+    case = test_edits.issued("scorecard")
+    statements = test_risks.issued("risk", "fresh").document["certificate"]["statements"]
+    case.document["certificate"]["statements"] = statements
+    case.reseal()
+    assert check(case)[0] == 2
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda it: it["certificate"]["statements"].insert(0, it["certificate"]["statements"][0]),
+        lambda it: it["certificate"]["statements"][0].update(metric="auc"),
+        lambda it: it["certificate"].update(positive="no"),
+        lambda it: it["model"]["lines"].append({"any": [], "points": 1}),
+        lambda it: it["model"]["lines"][0].update(points=0),
+        lambda it: it["model"]["lines"][0].update(below=0),
+        lambda it: it["model"].update(negative="yes"),
+        lambda it: it["model"].update(bands=[99]),
+    ],
+)
+def test_a_senseless_risk_score_cannot_be_checked(edit):
+    case = test_risks.issued("risk", "all_rows")
+    edit(case.document)
+    case.reseal()
+    assert check(case, ranking_checker("risk", "all_rows"))[0] == 2

@@ -26,6 +26,12 @@ COLUMNS = tuple(KINDS)
 LABELS = (["no", "Yes"], [0, 1], [False, True], ['a"b', "É", "c\\"], [-1.0, 2.0, 10.0, 3.0])
 COLOURS = ["red", " Red", "GREEN", "blue", "Straße", "é", "e\u0301"]
 WARDS = ["1", "2.0", "3 may", "<5", "icu", *(f"w{i}" for i in range(20))]
+TESTS_LIKE = {
+    "at_most": ["at_most", "below", "above", "at_least"],
+    "until": ["until", "after"],
+    "in": ["in", "not_in"],
+    "is_missing": ["is_missing"],
+}
 ODD_NUMBERS = [0.0, -0.0, 100, -100, 1e300, -5e-324, 1.7976931348623157e308, 1 + 2**-24, 0.1 + 0.2]
 
 
@@ -67,7 +73,7 @@ def saved(certified):
 def certified(model, X, y, groups=None, **options):
     classes = sorted(set(y))
     document = {"format_version": 1, "target": "target", "classes": classes, "model": model}
-    if model["form"] != "tree":
+    if model["form"] != "tree" or "positive" in model:
         document["columns"] = [{"name": name, "kind": kind} for name, kind in KINDS.items()]
     with warnings.catch_warnings(action="ignore", category=occamfit.Notice):
         return Case(saved(occamfit.certify(document, X, y, groups=groups, **options)), X, y, groups)
@@ -191,6 +197,44 @@ def random_scorecard(rng, X, y):
     }
 
 
+def random_criterion(rng, X):
+    criterion = random_condition(rng, X)
+    (test,) = criterion.keys() & TESTS_LIKE.keys()
+    value = rng.random() < 0.5 if test == "is_missing" else criterion[test]
+    del criterion[test]
+    return criterion | {pick(rng, TESTS_LIKE[test]): value}
+
+
+def random_risk_score(rng, X, y):
+    choices = pick(rng, [[1], [1, 2, 3], [-3, -1, 1, 2], [-40, -2, 7, 100]])
+    lines = []
+    for _ in range(pick(rng, [0, 1, 1, 2, 3, 6])):
+        some = [random_criterion(rng, X) for _ in range(rng.integers(1, 4))]
+        lines.append({"any": some} if rng.random() < 0.2 else some[0])
+    if (
+        lines and rng.random() < 0.6
+    ):  # A line that follows the labels, so that bounds say something.
+        lines[0] = {"column": "count", pick(rng, ["above", "at_least"]): 0}
+    points = [pick(rng, choices) for _ in lines]
+    least, greatest = sum(min(it, 0) for it in points), sum(max(it, 0) for it in points)
+    negative, positive = sorted(set(y))[:: pick(rng, [1, 1, -1])]
+    model = {"form": "risk", "positive": positive, "negative": negative}
+    model["lines"] = [line | {"points": it} for line, it in zip(lines, points, strict=True)]
+    if rng.random() < 0.5:
+        starts = rng.permutation(range(least + 1, greatest + 1))[: rng.integers(5)]
+        model["bands"] = sorted(map(int, starts))
+    return model | {"cut": int(rng.integers(least, greatest + 2))}
+
+
+def random_risk_tree(rng, X, y):
+    """Fresh rows keep the leaves' counts, so these have ties, and some have none."""
+    tree = random_tree(rng, X, y)
+    for leaf in (node for node in tree["nodes"] if "label" in node):
+        if rng.random() < 0.8:
+            leaf["counts"] = pick(rng, [[], [0, 0], [1, 2], [3, 6], [5, 0], [0, 1], [4, 1]])
+    return tree | {"positive": pick(rng, y)}
+
+
 def _election(rng, y):
     labels = [sorted(set(y))[at] for at in rng.permutation(len(set(y)))]
     return {"labels": labels, "weights": [pick(rng, [1.0, 1.0, 0.5, 1 / 3]) for _ in labels]}
@@ -239,3 +283,4 @@ RANDOM_MODELS = {
     "vote": random_vote,
     "neighbors": random_neighbors,
 }
+RANKING_MODELS = {"risk": random_risk_score, "tree": random_risk_tree}

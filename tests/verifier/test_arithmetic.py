@@ -6,10 +6,11 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from scipy.special import rel_entr
 
 from occamfit.tables.frames import from_frame
 from occamfit.tables.table import Request
-from occamfit.verifier.binomial import PRECISE, is_bound, least_bound
+from occamfit.verifier.binomial import PRECISE, is_bound, is_kl_bound, least_bound
 from occamfit.verifier.document import Metadata
 from occamfit.verifier.forms.neighbors import ParsedNeighbors
 from tests.verifier import cases
@@ -67,6 +68,23 @@ def test_the_last_bit_of_a_bound_counts():
 def test_without_a_right_answer_only_one_is_a_bound(k, n):
     assert is_bound(Decimal(1), k, n, Decimal(0))
     assert not is_bound(Decimal(math.nextafter(1, 0)), k, n, Decimal("0.99"))
+
+
+@pytest.mark.parametrize(("k", "n"), [(0, 1), (0, 50), (0.125, 3), (17.5, 60), (2e5, 10**6)])
+def test_chernoffs_bound_solves_its_equation_and_is_above_the_binomial(k, n):
+    risk = Decimal("0.05")
+    p = least_bound(Decimal(k), n, risk, is_kl_bound)
+    q = k / n
+    assert n * (rel_entr(q, float(p)) + rel_entr(1 - q, float(1 - p))) == pytest.approx(
+        math.log(20)
+    )
+    assert is_bound(p, int(k), n, risk)
+
+
+@pytest.mark.parametrize(("k", "n"), [(5, 5), (6, 5), (0, 0), (0, -2), (90, 100)])
+def test_chernoffs_bound_is_never_below_the_share_seen(k, n):
+    assert is_kl_bound(Decimal(1), Decimal(k), n, Decimal(0))
+    assert not is_kl_bound(Decimal("0.01"), Decimal(k), n, Decimal("0.99"))
 
 
 def plain_distance(model, table, row, stored):

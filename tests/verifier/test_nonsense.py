@@ -28,6 +28,16 @@ MODELS = {
         "above": "a",
         "otherwise": "b",
     },
+    "risk": {
+        "positive": "a",
+        "negative": "b",
+        "lines": [
+            {"column": "x", "above": 0, "points": 2},
+            {"any": [{"column": "t", "after": "2024"}], "points": -1},
+        ],
+        "cut": 1,
+        "bands": [0, 2],
+    },
     "vote": {**ELECTION, "conditions": [{"column": "x", "at_most": 0}], "trees": [[0, -1, -2]]},
     "neighbors": {
         **ELECTION,
@@ -76,6 +86,23 @@ def document(form):
         ("tree", "model nodes 1 label", "z\n", "none of its classes"),
         ("tree", "model nodes 1 counts", [1], "one count for each class"),
         ("tree", "model class_weights", [{"label": "z", "weight": 1}], "none of its classes"),
+        ("tree", "model positive", "z", "none of its classes"),
+        ("risk", "model positive", "z", "none of its classes"),
+        ("risk", "model negative", " A", "same label"),
+        ("risk", "classes", ["a", "b", "c"], "just two classes"),
+        ("risk", "model lines 0 points", 0, "0 points"),
+        ("risk", "model lines 0 points", 10_000, "differ by more than 10,000"),
+        ("risk", "model lines 0 column", "z", "none of its columns"),
+        ("risk", "model lines 0 column", "c", '"above" does not apply to the text'),
+        ("risk", "model lines 0 above", 10**400, "too large"),
+        ("risk", "model lines 1 any 0 column", "x", '"after" does not apply'),
+        ("risk", "model lines 1 any 0 after", "2023-02-29", "no year or ISO date"),
+        ("risk", "model cut", -2, "cut is not from -1 to 3"),
+        ("risk", "model cut", 4, "cut is not from -1 to 3"),
+        ("risk", "model bands", [-1], "bands do not rise"),
+        ("risk", "model bands", [3], "bands do not rise"),
+        ("risk", "model bands", [1, 1], "bands do not rise"),
+        ("risk", "model bands", [2, 1], "bands do not rise"),
         ("prototypes", "model columns 0 scale", 3, "power of two"),
         ("prototypes", "model columns 0 scale", 2.0**1001, "power of two"),
         ("prototypes", "model prototypes 0 cells", [0], "one cell for each column"),
@@ -118,6 +145,15 @@ def test_a_senseless_model(form, path, value, words):
 def test_the_unedited_models_make_sense_and_need_a_table(form):
     with pytest.raises(InputError, match="no table"):
         verify_document(document(form), [])
+
+
+def test_a_ranking_model_needs_its_bands_and_two_classes():
+    score, tree = document("risk"), document("tree")
+    del score["model"]["bands"]
+    tree["model"]["positive"], tree["classes"] = "a", ["a", "b", "c"]
+    for edited, words in (score, "lists no bands"), (tree, "just two classes"):
+        with pytest.raises(InputError, match=words):
+            verify_document(edited, [])
 
 
 def test_a_file_without_a_certificate():

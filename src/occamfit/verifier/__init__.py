@@ -1,8 +1,8 @@
 """Trusted: a second, plain implementation of docs/format.md and docs/certificate.md.
 
 To audit it, read `document`, `conditions` and your form in `forms` for what a file says; `shuffle`
-and `recount` for what the rows give; `code`, `settings`, `statements` and `binomial` for the
-mathematics; and `bounds` and `checks` for the comparison. `lone` is the lone checker's own part.
+and `recount` for what the rows give; `code`, `settings`, `statements`, `risks` and `binomial` for
+the mathematics; and `bounds` and `checks` for the comparison. `lone` is the lone checker's part.
 """
 
 from collections.abc import Callable, Sequence

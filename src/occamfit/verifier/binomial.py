@@ -1,11 +1,14 @@
-"""The one inequality behind every bound, checked in high precision."""
+"""The inequalities behind the bounds, checked in high precision."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_DOWN, Context, Decimal
+from typing import Any
 
 ONE = Decimal(1)
 PRECISE = Context(prec=60, rounding=ROUND_DOWN, Emin=MIN_EMIN, Emax=MAX_EMAX)
 """The context for all checking. Its exponents are so wide that no weight or tail underflows."""
+
+Inequality = Callable[[Decimal, Any, int, Decimal], bool]
 
 
 def is_bound(p: Decimal, k: int, n: int, risk: Decimal) -> bool:
@@ -28,15 +31,23 @@ def _series(ratios: Iterable[Decimal]) -> Decimal:
     return total
 
 
-def least_bound(k: int, n: int, risk: Decimal) -> Decimal:
-    """B(k, n, c) from above and within a relative 2^-40, for messages only."""
+def is_kl_bound(p: Decimal, k: Decimal, n: int, risk: Decimal) -> bool:
+    """Whether Chernoff's bound on that chance, exp(-n · kl(k/n ‖ p)), is at most `risk`."""
+    if not (0 < p < 1 and k < n * p):
+        return p >= 1
+    nats = (k and k * (k / (n * p)).ln()) + (n - k) * ((n - k) / (n * (1 - p))).ln()
+    return (-nats).exp() * Decimal("1.000000000000000000001") <= risk
+
+
+def least_bound(k: int | Decimal, n: int, risk: Decimal, holds: Inequality = is_bound) -> Decimal:
+    """The least p that `holds`, from above and within a relative 2^-40, for messages only."""
     if k >= n:
         return ONE
     # From below, since the work grows with the distance between p and k/n.
     low, step = ONE * k / n, ONE / n
-    while not is_bound(high := min(low + step, ONE), k, n, risk):
+    while not holds(high := min(low + step, ONE), k, n, risk):
         low, step = high, 2 * step
     for _ in range(40):
         middle = (low + high) / 2
-        low, high = (low, middle) if is_bound(middle, k, n, risk) else (middle, high)
+        low, high = (low, middle) if holds(middle, k, n, risk) else (middle, high)
     return high

@@ -11,11 +11,18 @@ import numpy as np
 from occamfit.tables.source import quoted
 from occamfit.tables.text import plural
 from occamfit.verifier.binomial import ONE
-from occamfit.verifier.bounds import check_claims, clinical_faults, differs, layout_faults
+from occamfit.verifier.bounds import (
+    check_claims,
+    clinical_faults,
+    differs,
+    layout_faults,
+    score_faults,
+)
 from occamfit.verifier.code import Term, price
 from occamfit.verifier.document import Json, Metadata
 from occamfit.verifier.forms import Form
 from occamfit.verifier.recount import Recount
+from occamfit.verifier.risks import auc_claims, band_claims
 from occamfit.verifier.settings import settings_weight
 from occamfit.verifier.shuffle import COUNTED, FITTING
 from occamfit.verifier.statements import model_claims, route_terms, rule_claims
@@ -43,12 +50,18 @@ def checks(metadata: Metadata, form: Form, found: Recount) -> Iterator[Check]:
         return
 
     code, counts = found.code(metadata), found.counts[COUNTED].tolist()
-    rules = rule_claims(form, code, counts) if form.rule_ids else ()
-    miscounts, by_family = check_claims([*model_claims(form, code, counts), *rules], code)
+    claims = list(model_claims(form, code, counts))
+    if form.rule_ids:
+        claims += rule_claims(form, code, counts)
+    if form.bands:
+        claims += *band_claims(form, code, counts), *auc_claims(form, code, counts)
+    miscounts, by_family = check_claims(claims, code)
     yield "The counts behind each bound.", miscounts
     yield _confusion(metadata, form, found)
     if form.leaf_counts and certificate["method"] != "fresh":
         yield "Each leaf's counts.", _leaf_faults(certificate, form, found)
+    if form.bands:
+        yield "The cases and controls at each score.", score_faults(metadata, form, counts)
     terms = code.model(form) + route_terms(certificate)
     yield _cost(terms), _code_faults(metadata, terms)
     if "replay" in certificate:
@@ -71,7 +84,13 @@ def _sentence(family: str, certificate: Json) -> str:
         return "The bound on each class's recall."
     if family == "rules":
         return "The bound on each rule's error."
+    if family == "bands":
+        return "The range of each band's risk."
     confidence = Decimal(str(certificate["confidence"])).scaleb(2)
+    if family == "auc":
+        scope = " on random rows of new groups" * ("group" in certificate)
+        auc = math.floor(Fraction(certificate["statements"][-1]["lower"]) * 1000) / 1000
+        return f"With {confidence:f}% confidence the true AUC{scope} is at least {auc:.3f}."
     scope = " on a random row of a new group" * ("group" in certificate)
     bound = _percent_up(certificate["error_bound"])
     return f"With {confidence:f}% confidence the true error{scope} is at most {bound}."

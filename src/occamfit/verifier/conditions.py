@@ -39,11 +39,13 @@ def says_yes(test: Json, cell: Any, outline: Outline) -> bool:
 class Predicate:
     """`says_yes` for a whole column, once the condition is known to make sense."""
 
-    def __init__(self, entry: Json, metadata: Metadata) -> None:
+    def __init__(self, entry: Json, metadata: Metadata, written: str = "") -> None:
+        """`written` is the file's name for the test, if that is another."""
         self.column, kind = entry["column"], metadata.kind(entry["column"])
         (test,) = _KIND_OF_TEST.keys() & entry.keys()
         if _KIND_OF_TEST[test] not in (kind, None):
-            raise nonsense(f'"{test}" does not apply to the {kind} column {quoted(self.column)}')
+            column = f"the {kind} column {quoted(self.column)}"
+            raise nonsense(f'"{written or test}" does not apply to {column}')
         self.gaps_say_yes = says_yes(entry, None, metadata)
         self.keys = set(map(metadata.key, entry.get("in", ())))
         self.limit = (

@@ -1,7 +1,8 @@
 """The lone checker's own part: it reads a plain CSV, and goes through it row by row.
 
 `export --format check` copies `main` and one form into a file, with all that they use. So those
-definitions need only the standard library, and together stay within 400 lines.
+definitions need only the standard library, and together stay within 400 lines, unless they
+price a model that ranks rows.
 """
 
 import csv
@@ -16,7 +17,7 @@ from functools import cache, reduce
 from pathlib import Path
 from typing import Any
 
-from occamfit.verifier.binomial import PRECISE, is_bound
+from occamfit.verifier.binomial import PRECISE
 from occamfit.verifier.code import Code
 from occamfit.verifier.conditions import period
 from occamfit.verifier.document import Json, Outline, model_digest
@@ -100,16 +101,18 @@ def findings(document: Json, form: Any, rows: list[Json], families: Any) -> Iter
     terms = f"the method is {stated['method']!a}, and the confidence {stated['confidence']}"
     yield stated["method"] in methods and 0 < stated["confidence"] < 1, terms
     for it in (claim for family in families for claim in family(form, code, counts)):
-        holds, (k, n) = it.said == it.found and is_bound(it.p, *it.evidence(code)), it.found
+        holds, (k, n) = it.said == it.found and it.holds(it.p, *it.evidence(code)), it.found
         subject = it.family if it.subject is None else f"{it.family}, {it.subject!a}"
         yield holds, f"{subject}: wrong on {k} of {n}; the true rate is at most {float(it.p)}"
     for key, proven in clinical_figures(outline) if "positive" in stated else ():
         yield stated[key] <= proven, f"the {key} is at least {stated[key]}"
 
 
-def main(make_form: Any, *families: Any) -> int:
+def main(make_form: Any, *families: Any, covers: Any) -> int:
     try:
         document = json.loads(Path(sys.argv[1]).read_text(encoding="utf-8-sig"))
+        if not covers(document["certificate"]):
+            raise ValueError("this kind of certificate needs a checker exported from its own file")
         form = make_form(document["model"], outline := Outline(document))
         with localcontext(PRECISE):
             found = [*findings(document, form, read_rows(sys.argv[2], document, outline), families)]

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from occamfit.verifier.binomial import ONE
+from occamfit.verifier.binomial import ONE, is_bound
 from occamfit.verifier.code import Code, Term, price
 from occamfit.verifier.document import Json, Outline
 
@@ -17,14 +17,15 @@ class Claim(NamedTuple):
     family: str
     subject: Any
     p: Decimal
-    said: tuple[int, int]
-    found: tuple[int, int]
+    said: tuple[Any, int]
+    found: tuple[Any, int]
     weight: Decimal
     pointers: int
     free: int = 0  # Pointers that use up none of these rows.
+    holds: Any = is_bound
 
-    def evidence(self, code: Code) -> tuple[int, int, Decimal]:
-        """The k, n and risk for `is_bound`. The risk is δ · W / Z."""
+    def evidence(self, code: Code) -> tuple[Any, int, Decimal]:
+        """The k, n and risk that `holds` takes after p. The risk is δ · W / Z."""
         stated, (k, n) = code.outline.certificate, self.found
         risk = (1 - Decimal(stated["confidence"])) * price(route_terms(stated))[0] * self.weight
         z = 1 + self.pointers * Decimal(sum(code.labels)).ln()

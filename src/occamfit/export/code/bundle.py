@@ -4,6 +4,7 @@ import ast
 import inspect
 import re
 from collections import defaultdict
+from collections.abc import Container
 from functools import cache
 from importlib import import_module
 
@@ -11,10 +12,13 @@ _SPARE_LINE = re.compile(r"(?<=\n)\n(?! *(def |class |@))")
 
 
 @cache
-def bundle(*roots: tuple[str, str], compact: bool = False) -> tuple[str, str]:
+def bundle(
+    *roots: tuple[str, str], compact: bool = False, without: tuple[str, ...] = ()
+) -> tuple[str, str]:
     """The imports, all from the standard library, and the definitions in an order that runs.
 
     A root is a module and a name in it. `compact` keeps a blank line only before a definition.
+    Methods with a name in `without` are left out, and so is all that only they need.
     """
     modules: set[str] = set()
     names: dict[str, set[str]] = defaultdict(set)
@@ -34,10 +38,12 @@ def bundle(*roots: tuple[str, str], compact: bool = False) -> tuple[str, str]:
                 modules.add(name)
             case ast.stmt() as node if node not in seen:
                 seen.add(node)
-                for used in _names(node):
+                body = node.body if isinstance(node, ast.ClassDef) else []
+                cut = [it for it in body if isinstance(it, ast.FunctionDef) and it.name in without]
+                skipped = {line for method in cut for line in _span(method)}
+                for used in _names(node, skipped):
                     add(module, used)
-                first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
-                source = "\n".join(lines[first - 1 : node.end_lineno])
+                source = "\n".join(lines[at - 1] for at in _span(node) if at not in skipped)
                 # A constant goes to the top, unless it needs a function that comes further down.
                 if isinstance(node, ast.Assign | ast.AnnAssign) and late.isdisjoint(_names(node)):
                     constants.append(source)
@@ -70,5 +76,11 @@ def _parse(module: str) -> tuple[list[str], dict[str, ast.stmt]]:
     return source.split("\n"), definitions
 
 
-def _names(node: ast.AST) -> list[str]:
-    return [part.id for part in ast.walk(node) if isinstance(part, ast.Name)]
+def _span(node: ast.stmt) -> range:
+    """The numbers of its lines, with those of its decorators."""
+    first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
+    return range(first, (node.end_lineno or node.lineno) + 1)
+
+
+def _names(node: ast.AST, skipped: Container[int] = ()) -> list[str]:
+    return [it.id for it in ast.walk(node) if isinstance(it, ast.Name) and it.lineno not in skipped]

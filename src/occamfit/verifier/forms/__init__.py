@@ -29,6 +29,12 @@ class Form(ABC):
     """If the outcomes are rules with bounds of their own, the id of each."""
     leaf_counts: Sequence[list[int] | None] = ()
     """If the rules state their fitting rows by class, what each states."""
+    bands: Sequence[slice] = ()
+    """If the model ranks rows, the outcomes in each band. It then has the next two as well."""
+    scores: Sequence[int]
+    """The score of each outcome."""
+    positive: int
+    """The class of the cases."""
 
     def __init_subclass__(cls) -> None:
         if "name" in vars(cls):
@@ -60,6 +66,14 @@ class Form(ABC):
     def rule_prices(self, code: Code) -> Iterable[tuple[Decimal, int]]:
         """The weight and the number of pointers of each rule, on all rows."""
         raise NotImplementedError(f'The form "{self.name}" has a prior, so its rules need a code.')
+
+    def band_prices(self, code: Code) -> Iterable[tuple[Decimal, int]]:
+        """The same for each band, with the positive class."""
+        raise NotImplementedError(f'The form "{self.name}" has a prior, so its bands need a code.')
+
+    def order_terms(self, code: Code) -> list[Term]:
+        """The terms, from the form's on, that name the order of rows and the positive class."""
+        raise NotImplementedError(f'The form "{self.name}" has a prior, so its AUC needs a code.')
 
 
 def read_form(model: Json, metadata: Metadata) -> Form:

@@ -1,8 +1,10 @@
 """The tree form. Nothing here recurses, so a tree may have any depth."""
 
+import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
+from fractions import Fraction
 from typing import ClassVar
 
 import numpy as np
@@ -56,13 +58,13 @@ class PlainTree:
             *(term for node in self.splits for term in code.test(node)),
         ]
 
-    def rule_prices(self, code: Code) -> Iterator[tuple[Decimal, int]]:
+    def rule_prices(self, code: Code, label: str | None = None) -> Iterator[tuple[Decimal, int]]:
         """Each step pays for its test, its column, the path's going on, and the branch taken."""
         paths = {self.root: (ONE / 2, 0)}
         for name, node in self.nodes.items():
             weight, pointers = paths[name]
             if "label" in node:
-                own, more = price(code.classes([self.keys[name]]))
+                own, more = price(code.classes([self.keys[name] if label is None else label]))
                 yield weight * own, pointers + more
             else:
                 own, more = price(code.test(node))
@@ -70,11 +72,42 @@ class PlainTree:
                 paths[node["yes"]] = paths[node["no"]] = step
 
 
-class ParsedTree(PlainTree, Form):
+class PlainRiskTree(PlainTree):
+    """With a `positive` label, each leaf is a band, and scores the rank of its share of cases."""
+
+    def __init__(self, model: Json, outline: Outline) -> None:
+        super().__init__(model, outline)
+        if "positive" in model:
+            self.positive = outline.positions[outline.key(model["positive"])]
+            shares = [self._share(leaf) for leaf in self.rule_ids]
+            ranks = {share: rank for rank, share in enumerate(sorted(set(shares)))}
+            self.scores: Sequence[int] = [ranks[share] for share in shares]
+            self.bands: Sequence[slice] = [slice(at, at + 1) for at in range(len(shares))]
+
+    def _share(self, leaf: int) -> Fraction:
+        if any(counts := [int(it) for it in self.nodes[leaf].get("counts", ())]):
+            return Fraction(counts[self.positive], sum(counts))
+        return Fraction(self.outline.positions[self.keys[leaf]] == self.positive)
+
+    def band_prices(self, code: Code) -> Iterable[tuple[Decimal, int]]:
+        return self.rule_prices(code, list(self.outline.positions)[self.positive])
+
+    def order_terms(self, code: Code) -> list[Term]:
+        """The tree, which class is positive, the order of the leaves, and which of them tie."""
+        k, leaves = len(self.outline.classes), len(self.rule_ids)
+        orders = math.factorial(leaves) * 2 ** (leaves - 1)
+        return [*code.model(self), Term("order", ONE / k / orders)]
+
+
+class ParsedTree(PlainRiskTree, Form):
     name = "tree"
 
     def __init__(self, model: Json, metadata: Metadata) -> None:
         _check_links(model["nodes"])
+        if "positive" in model:
+            metadata.position(model["positive"])
+            if len(metadata.classes) != 2:
+                raise nonsense("a risk tree has just two classes")
         for entry in (*model["nodes"], *model.get("class_weights", ())):
             if "label" in entry:
                 metadata.position(entry["label"])
