@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from occamfit.learners.id3.estimator import ID3Classifier
     from occamfit.learners.neighbors.estimator import NeighborsClassifier
     from occamfit.learners.prototypes.estimator import PrototypeClassifier
+    from occamfit.learners.risk.estimator import RiskScoreClassifier
     from occamfit.learners.scorecard.estimator import ScorecardClassifier
     from occamfit.learners.tree.estimator import OccamTreeClassifier
     from occamfit.tables.table import InputError
@@ -42,6 +43,7 @@ __all__ = [
     "Notice",
     "OccamTreeClassifier",
     "PrototypeClassifier",
+    "RiskScoreClassifier",
     "SRMClassifier",
     "ScorecardClassifier",
     "Statement",

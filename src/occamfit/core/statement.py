@@ -1,7 +1,7 @@
 """The one shape of everything that is proven: among these rows, this rate lies in this range."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -16,6 +16,8 @@ Metric = Literal["error", "recall", "precision", "risk", "decided", "auc"]
 @dataclass(frozen=True)
 class Rule:
     """The rows that a model sends to one of its rules, such as a leaf."""
+
+    noun: ClassVar[str] = "rule"
 
     model: Model = field(compare=False)
     index: int
@@ -32,6 +34,8 @@ class Rule:
 
 class Band(Rule):
     """The rows in one of a model's risk groups."""
+
+    noun = "band"
 
     def covers(self, X: Any) -> Mask:
         assert self.model.ranking is not None
@@ -82,11 +86,9 @@ class Statement:
     @property
     def name(self) -> str:
         """What it bounds, in a few words that no other statement of its certificate has."""
-        if self.subset is not None:
-            return f"{self.metric} of {type(self.subset).__name__.lower()} {self.subset.index + 1}"
-        if self.metric == "auc":
-            return "AUC"
-        return self.metric if self.label is None else f"{self.metric} of {self.label}"
+        if self.subset is None:
+            return statement_name(self.metric, self.label)
+        return statement_name(self.metric, f"{self.subset.noun} {self.subset.index + 1}")
 
     def covers(self, X: Any) -> Mask:
         """Which rows `where` names.
@@ -102,3 +104,9 @@ class Statement:
         if self.subset is None:
             return np.ones(X.shape[0] if hasattr(X, "shape") else len(X), dtype=np.bool_)
         return self.subset.covers(X)
+
+
+def statement_name(metric: Metric, subject: Label | None = None) -> str:
+    if metric == "auc":
+        return "AUC"
+    return metric if subject is None else f"{metric} of {subject}"

@@ -52,6 +52,9 @@ documented = documenting(
         "group": """str, optional
     The column of X that names each row's patient or customer. One row of each is used. Unlike
     the `groups` of `fit`, it reaches the estimator through `GridSearchCV`.""",
+        "monotone": """dict, optional
+    Column to 1 if the risk must never fall as the column grows, or to -1 if it must never rise.""",
+        "positive": "label, optional\n    The class whose risk is given. By default, the rarer.",
         "class_weight": '"balanced" or dict, optional\n    The cost of an error on each class.',
         "time_limit": "float, optional\n    Seconds after which the best so far is certified.",
         "n_jobs": "int, optional\n    Threads, as in joblib. They never change the model.",

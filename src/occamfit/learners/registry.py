@@ -19,6 +19,7 @@ LEARNERS = {
     "id3": Learner(".id3.estimator", "ID3Classifier", None),
     "prototypes": Learner(".prototypes.estimator", "PrototypeClassifier", "prototypes"),
     "scorecard": Learner(".scorecard.estimator", "ScorecardClassifier", "scorecard"),
+    "risk": Learner(".risk.estimator", "RiskScoreClassifier", "risk"),
     "auto": Learner(".auto.estimator", "SRMClassifier", None),
     "knn": Learner(".neighbors.estimator", "NeighborsClassifier", "neighbors"),
     "forest": Learner(".forest.estimator", "ForestClassifier", "vote"),

@@ -1,9 +1,11 @@
 """What a learner is given, and what it gives back."""
 
+import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from occamfit.arrays import Floats, Indices, Integers
 from occamfit.core.bounds import Appraisal, appraise
@@ -14,7 +16,12 @@ from occamfit.core.sampling import LEARNER_STREAM, shuffle, shuffle_keys
 from occamfit.learners.clock import Clock
 from occamfit.tables.table import Rows, Table
 
-__all__ = ["Learned", "Task"]
+__all__ = ["Fold", "Learned", "Task"]
+
+Fold = tuple[Indices, NDArray[np.uint32]]
+
+# So many rows measure an error to within a fifth of a point, and further folds would add little.
+_ENOUGH_LEFT_OUT = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +66,13 @@ class Task:
         """The task on some of the rows, such as a fold. It keeps every class, present or not."""
         labels = replace(self.table.labels, codes=self.table.labels.codes[rows])
         return replace(self, table=replace(self.table.take(rows), target=labels))
+
+    def folds(self, count: int) -> list[Fold]:
+        """Rows to fit on and rows to judge by. A large table needs only the first fold or two."""
+        parts = np.array_split(self.order, count)
+        used = min(count, self.table.rows, math.ceil(_ENOUGH_LEFT_OUT / len(parts[0])))
+        fitting = (np.sort(np.concatenate(parts[:at] + parts[at + 1 :])) for at in range(used))
+        return [(rows, np.sort(parts[at]).astype(np.uint32)) for at, rows in enumerate(fitting)]
 
     def appraise(self, model: Model) -> Appraisal:
         return appraise(model, self.table, self.confidence)

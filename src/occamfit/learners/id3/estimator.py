@@ -9,11 +9,12 @@ import numpy as np
 from occamfit.core.issuing import Candidate
 from occamfit.core.parameters import check_choice, check_number
 from occamfit.core.record import FrontierPoint, Search
-from occamfit.learners.base import CertifiedClassifier, documented
+from occamfit.learners.base import documented
 from occamfit.learners.binning import MOST_CUTS, Bins, bin_columns
 from occamfit.learners.cuts import GAPS_YES_BITS
 from occamfit.learners.id3.pruning import by_bound, by_reduced_error
 from occamfit.learners.task import Learned, Task
+from occamfit.learners.tree.base import TreeClassifier
 from occamfit.learners.tree.costs import Costs, Limits
 from occamfit.learners.tree.greedy.dataset import Dataset
 from occamfit.learners.tree.greedy.grower import Grower, Region
@@ -35,7 +36,7 @@ _WORK_A_CELL = 200
 
 @documented
 @dataclass(repr=False, eq=False)
-class ID3Classifier(CertifiedClassifier):
+class ID3Classifier(TreeClassifier):
     """The classic greedy tree: split on the greatest gain until the leaves are pure, then prune.
 
     Parameters

@@ -1,29 +1,21 @@
 """The lines that a search may put on a scorecard, with their prices."""
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
-from occamfit.arrays import Indices
 from occamfit.core import codes
 from occamfit.core.conditions import Condition
 from occamfit.core.forms.scorecard import LARGEST_CELL, RUNGS, Rate, unit, unit_drop
 from occamfit.learners.annealing.energy import Penalty
-from occamfit.learners.binning import GAP_BIN, Binning, bin_columns
-from occamfit.learners.cuts import GAPS_YES_BITS, set_size_bits
+from occamfit.learners.binning import bin_columns
+from occamfit.learners.column_tests import MOST_CUTS, column_tests
 from occamfit.learners.portable import LN_2, exp, log
 from occamfit.learners.scorecard.kernels import CANDIDATE, CandidateLines
 from occamfit.learners.task import Task
 from occamfit.tables.table import Column
-from occamfit.tables.text import looks_typed
 
-Test = tuple[int, int, float, int]
-"""A condition's lowest and highest rank, its bits and its pointers."""
-
-# For each column. Finer thresholds, rarer categories and longer sets cost more bits.
-_MOST_CUTS, _MOST_SINGLE_CATEGORIES, _LARGEST_SET = 32, 32, 8
 _RUNGS_AROUND_SPREAD = range(-5, 3)  # Units from about a fiftieth of the spread to five times it.
 _WIDEST_SPREADS = 1e4  # Outliers are drawn in to here, so that float32 keeps the other lines.
 _UNITS = np.array([unit(rung) for rung in range(RUNGS[0] - 1, RUNGS[-1] + 4)])
@@ -31,17 +23,12 @@ _UNITS = np.array([unit(rung) for rung in range(RUNGS[0] - 1, RUNGS[-1] + 4)])
 
 def candidate_lines(task: Task, penalty: Penalty) -> tuple[CandidateLines, list[Condition | Rate]]:
     """The candidates as the kernels see them, and as the form does."""
-    bins = bin_columns(task.table.columns, _MOST_CUTS, task.clock)
+    bins = bin_columns(task.table.columns, MOST_CUTS, task.clock)
     labels = task.table.labels.codes.astype(np.uint8)
     ranks, cells = np.empty_like(bins.codes), np.zeros(bins.codes.shape, dtype=np.float32)
     records, meanings = [], list[Condition | Rate]()
     for at, binning in enumerate(bins.columns):
-        if binning.cuts is None:
-            rank, tests = _category_tests(binning, bins.codes[at], labels)
-        else:
-            rank, tests = np.arange(len(binning)), _threshold_tests(binning)
-        if math.isfinite(binning.bits[GAP_BIN]):
-            tests.append((GAP_BIN, GAP_BIN, binning.bits[GAP_BIN], 1))
+        rank, tests = column_tests(binning, bins.codes[at], labels)
         ranks[at] = rank[bins.codes[at]]
         for low, high, bits, pointers in tests:
             records.append((at, False, low, high, 0.0, 0.0, pointers, [bits * LN_2] * 2))
@@ -56,36 +43,6 @@ def candidate_lines(task: Task, penalty: Penalty) -> tuple[CandidateLines, list[
     chances = np.cumsum(chances / np.bincount(groups, chances)[groups])
     costs = tuple(map(float, task.class_weights)), float(task.class_costs[0])
     return CandidateLines(candidates, chances, ranks, cells, labels, *costs, penalty), meanings
-
-
-def _threshold_tests(binning: Binning) -> list[Test]:
-    cuts = list(enumerate(binning.bits[1:-1].tolist(), start=1))
-    tests = [(1, high, bits, 1) for high, bits in cuts]
-    if math.isfinite(binning.bits[GAP_BIN]):
-        tests += [(GAP_BIN, high, bits + GAPS_YES_BITS, 1) for high, bits in cuts]
-    return tests
-
-
-def _category_tests(
-    binning: Binning, bins: NDArray[np.uint16], labels: NDArray[np.uint8]
-) -> tuple[Indices, list[Test]]:
-    """Categories are ranked by the evidence for a class in them, so good sets lie at the ends."""
-    rows = np.bincount(bins, minlength=len(binning))[1:-1]
-    surplus = np.bincount(bins, labels - labels.mean(), len(binning))[1:-1]
-    order = np.argsort(np.round(surplus / np.sqrt(rows), 6), kind="stable")
-    rank, count = np.arange(len(binning)), len(order)
-    rank[order + 1] = np.arange(1, count + 1)
-    singles = np.sort(np.argsort(-rows[order], kind="stable")[:_MOST_SINGLE_CATEGORIES])
-    sizes = range(2, min(count - 1, _LARGEST_SET + 1))
-    runs = [(0, size) for size in reversed(sizes)] + [(at, at + 1) for at in singles.tolist()]
-    runs += [(count - size, count) for size in sizes]
-    tests = []
-    for start, stop in runs if count > 1 else ():
-        members = order[start:stop]
-        typed = any(looks_typed(binning.categories[member]) for member in members)
-        bits = set_size_bits(len(members), typed) + binning.bits[members + 1].sum()
-        tests.append((start + 1, stop, bits, len(members)))
-    return rank, tests
 
 
 def _rates(

@@ -5,6 +5,8 @@ from functools import partial
 
 import numpy as np
 
+from occamfit.core.forms.calibration import Calibration
+from occamfit.core.forms.model import Model
 from occamfit.core.forms.scorecard import LARGEST_CUTOFF, Bonus, Rate, Scorecard
 from occamfit.core.frequencies import cross_tabulate
 from occamfit.learners.annealing.energy import Penalty, error_nats
@@ -21,6 +23,7 @@ _MOST_LINES = 24  # Twice as many as any benchmark's scorecard has.
 _MOST_ROWS_VISITED, _ROWS_OF_OVERHEAD = 5e9, 1000
 _STEPS_A_CHAIN = 8000  # With fewer steps to share, there are fewer chains.
 _WIDEST = 10  # More columns earn a short table no more work.
+_WIDEST_MARGIN = 1000  # In points. One wild cell must not flatten every probability.
 
 
 class ScorecardSearch:
@@ -44,7 +47,9 @@ class ScorecardSearch:
         usual = int(task.class_costs.argmax())
         constant = Scorecard(header, (), (), 0, header.classes[1 - usual], header.classes[usual])
         models = (self.model(chain.best[0], chain.bound) for chain in chains)
-        return best_of(task, "scorecards", models, constant)
+        learned = best_of(task, "scorecards", models, constant)
+        candidates = (replace(it, model=self._calibrated(it.model)) for it in learned.candidates)
+        return replace(learned, candidates=tuple(candidates))
 
     def model(self, lines: Lines, bound: float) -> Scorecard:
         bonuses, rates, header = [], [], self.task.header
@@ -56,6 +61,15 @@ class ScorecardSearch:
         otherwise, above = sorted(header.classes, key=header.key)
         model = Scorecard(header, tuple(bonuses), tuple(rates), 0, above, otherwise)
         return replace(model, cutoff=self._cutoff(model, bound))
+
+    def _calibrated(self, model: Model) -> Scorecard:
+        assert isinstance(model, Scorecard)
+        table = self.task.table
+        beyond = (model.scores(table) - model.cutoff).clip(-_WIDEST_MARGIN, _WIDEST_MARGIN)
+        is_above = table.labels.codes == model.header.class_index(model.above)
+        margins, which, rows = np.unique(beyond, return_inverse=True, return_counts=True)
+        calibration = Calibration.fit(margins, rows, np.bincount(which, is_above))
+        return replace(model, calibration=calibration)
 
     def _cutoff(self, model: Scorecard, bound: float) -> int:
         """Found again from the true scores, as the kernel's are shifted and less precise."""

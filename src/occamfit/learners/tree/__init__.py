@@ -4,4 +4,6 @@
 2. `local` improves that tree, for given costs or for a bound.
 3. `tuning` finds the costs, where they must come from cross-validation or a level of recall.
 4. `exact` proves that no tree is better.
+
+A tree of risk groups has its own short search, in `learners/risk`.
 """

@@ -2,15 +2,20 @@
 
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
+from functools import partial
 from numbers import Integral, Real
 from typing import Any
 
 from occamfit.core.bounds import Appraisal
 from occamfit.core.certificate import Certificate
 from occamfit.core.parameters import check_choice, check_number
-from occamfit.learners.base import CertifiedClassifier, documented
+from occamfit.learners.base import documented
+from occamfit.learners.risk.learning import learn_risks
+from occamfit.learners.risk.request import RiskRequest, check_monotone
+from occamfit.learners.risk.tree import RiskLimits, fit_tree
 from occamfit.learners.task import Learned, Task
 from occamfit.learners.tree import objectives
+from occamfit.learners.tree.base import TreeClassifier
 from occamfit.learners.tree.costs import Limits
 from occamfit.learners.tree.tuning.recall_levels import RecallLevels, check_levels, level_notices
 from occamfit.tables.table import InputError
@@ -18,24 +23,28 @@ from occamfit.tables.table import InputError
 
 @documented
 @dataclass(repr=False, eq=False)
-class OccamTreeClassifier(CertifiedClassifier):
+class OccamTreeClassifier(TreeClassifier):
     """A small decision tree, with a proven bound on its true error.
 
     Parameters
     ----------
-    objective : {"certificate", "accuracy", "training_error"}, default "certificate"
-        The smallest bound; the best cross-validated accuracy; or the fewest errors on these rows.
-        The certificate holds whichever is chosen.
+    objective : {"certificate", "accuracy", "training_error", "risk"}, default "certificate"
+        The smallest bound; the best cross-validated accuracy; the fewest errors on these rows; or
+        leaves that are risk groups, for two classes. The certificate holds whichever is chosen,
+        and for "risk" adds a range for each leaf's risk and a bound on the AUC.
     search : {"auto", "greedy", "exact"}, default "auto"
         A fixed amount of local search, then a proof if one is cheap; one greedy pass, pruned; or a
         search until the tree is proven best, which may take very long without `max_depth`.
     max_depth, max_leaves : int, optional
-        Limits on the tree's size.
+        Limits on the tree's size. A risk tree has at most 8 leaves by default.
     leaf_penalty : float, default 0
         With `objective="training_error"`, the errors that each leaf costs.
     min_recall : dict, optional
         Label to level. Of the trees that certify these recalls, finds the one with the best
         certified recall on the other classes.
+    min_leaf : int, optional
+        The fewest fitting rows in a leaf. Like `monotone` and `positive`, it needs
+        `objective="risk"`. The default is 10.
     $shared
 
     Attributes
@@ -60,6 +69,9 @@ class OccamTreeClassifier(CertifiedClassifier):
     max_leaves: int | None = None
     leaf_penalty: float = 0
     min_recall: Mapping[Any, float] | None = None
+    min_leaf: int | None = None
+    monotone: Mapping[str, int] | None = None
+    positive: Any = None
     confidence: float = 0.95
     holdout: float | None = None
     class_weight: Any = None
@@ -71,7 +83,7 @@ class OccamTreeClassifier(CertifiedClassifier):
     random_state: int | None = 0
 
     def _check_parameters(self) -> None:
-        known = "certificate", "accuracy", "training_error"
+        known = "certificate", "accuracy", "training_error", "risk"
         check_choice("objective", self.objective, known)
         check_choice("search", self.search, ("auto", "greedy", "exact"))
         check_number("max_depth", self.max_depth, Integral, least=0, optional=True)
@@ -89,8 +101,21 @@ class OccamTreeClassifier(CertifiedClassifier):
                 f"min_recall is about certified recall, so it cannot go with "
                 f"objective={self.objective!r}."
             )
+        check_number("min_leaf", self.min_leaf, Integral, least=1, optional=True)
+        check_monotone(self.monotone)
+        for name in "min_leaf", "monotone", "positive":
+            if getattr(self, name) not in (None, {}) and self.objective != "risk":
+                raise InputError(f"{name} needs objective='risk' (--objective risk).")
+        if self.objective == "risk" and self.search == "exact":
+            raise InputError("There is no exact search for objective='risk'.")
 
     def _learn(self, task: Task) -> Learned:
+        if self.objective == "risk":
+            request = RiskRequest.of(task, "risk tree", self.positive, self.monotone)
+            given = {name: getattr(self, name) for name in RiskLimits._fields}
+            limits = RiskLimits(**{name: it for name, it in given.items() if it is not None})
+            fit = partial(fit_tree, request=request, limits=limits)
+            return learn_risks(task, request, fit, "one tree, grown best first")
         sizes = (None if it is None else int(it) for it in (self.max_depth, self.max_leaves))
         job = task, Limits(*sizes), self.search
         if self.min_recall:

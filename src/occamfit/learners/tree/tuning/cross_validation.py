@@ -6,20 +6,17 @@ from typing import NamedTuple
 import numpy as np
 from joblib import Parallel
 
-from occamfit.arrays import Indices
 from occamfit.learners.clock import Clock
 from occamfit.learners.portable import steady
-from occamfit.learners.task import Task
+from occamfit.learners.task import Fold
 from occamfit.learners.tree.costs import Costs, Limits
 from occamfit.learners.tree.greedy.dataset import Dataset, Prices
 from occamfit.learners.tree.greedy.grower import Grower, Region
-from occamfit.learners.tree.greedy.nodes import Nodes, RowList
+from occamfit.learners.tree.greedy.nodes import Nodes
 from occamfit.learners.tree.greedy.splitter import ENTROPY, Growth
 from occamfit.learners.tree.local.goals import Figures
 from occamfit.learners.tree.local.search import LocalSearch, PricedTree
 from occamfit.tables.parts import job
-
-Fold = tuple[Indices, RowList]
 
 # In errors a bit. At the low end a split has to put right just one row.
 _PRICES = tuple(steady(2.75 / 1.6**step) for step in range(9))
@@ -28,8 +25,6 @@ _AFTER_SEARCH = 1.5
 # Unless the folds made this many times the errors at the next dearer price: that lost a real rule.
 _CLIFF = 1.25
 _GROWTH = Growth(ENTROPY, thrift=1.0, patience=2)
-# So many rows measure an error to within a fifth of a point, and further folds would add little.
-_ENOUGH_LEFT_OUT = 50_000
 # With fewer errors no gain could be told from chance. With more rows the advice takes too long.
 _FEWEST_ERRORS_TO_TELL, _MOST_ROWS_TO_ADVISE_ON = 20, 1_000_000
 
@@ -81,7 +76,7 @@ def gain_from_growing(local: LocalSearch, found: PricedTree) -> float:
     cheaper = float(np.clip(found.costs.per_bit / 5, _PRICES[-1], _PRICES[3]))
     both_costs = found.costs, Costs(found.costs.class_weights, per_bit=cheaper)
     judged, fitted_errors = [], []
-    for fitting, left_out in _folds(local.task, 4):
+    for fitting, left_out in local.task.folds(4):
         region, labels = Region.of(fitting, local.limits), dataset.data.labels[left_out]
         trees = [_grow(grower, region, dataset.prices(costs), False) for costs in both_costs]
         if clock.expired():
@@ -102,7 +97,7 @@ def _choose_per_bit(local: LocalSearch, weights: tuple[float, ...]) -> _Choice |
     """Lowers the price until cheaper bits plainly do harm."""
     task, dataset = local.task, local.dataset
     clock = task.clock.share(0.6)  # The rest is for the final tree.
-    folds, losses = _folds(task, 5), list[float]()
+    folds, losses = task.folds(5), list[float]()
     with Parallel(n_jobs=task.n_jobs, prefer="threads") as parallel:
         for step, per_bit in enumerate(_PRICES):
             clock.report("Cross-validating", step / len(_PRICES))
@@ -140,11 +135,3 @@ def _loss(
 def _grow(grower: Grower, region: Region, prices: Prices, greedy: bool) -> Nodes:
     tree = grower.fit(grower.leaf, region, prices, _GROWTH)
     return grower.refit(tree, region, prices, sweeps=0 if greedy else 2).nodes
-
-
-def _folds(task: Task, count: int) -> list[Fold]:
-    """Rows to fit on and rows to judge by. A large table needs only the first fold or two."""
-    parts = np.array_split(task.order, count)
-    used = min(count, task.table.rows, math.ceil(_ENOUGH_LEFT_OUT / len(parts[0])))
-    fitting = (np.sort(np.concatenate(parts[:at] + parts[at + 1 :])) for at in range(used))
-    return [(rows, np.sort(parts[at]).astype(np.uint32)) for at, rows in enumerate(fitting)]

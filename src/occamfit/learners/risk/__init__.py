@@ -1,0 +1,1 @@
+"""Risk scores, and what they share with risk trees."""
