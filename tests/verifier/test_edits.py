@@ -313,6 +313,8 @@ def test_held_out_bits_are_paid_and_never_negative():
     more = certificate["bits"] + 1
     certificate.update(bits=more, bit_costs={"pick": more})
     assert "is false" in reasons(case)
+    certificate.update(bits=1e308, bit_costs={"pick": 1e308})
+    assert "is false" in reasons(case)
     certificate.update(bits=-1, bit_costs={"pick": -1})
     case.reseal()
     assert reasons(case).startswith("The size is 0 bits")

@@ -1,6 +1,7 @@
 """Risk scores and risk trees: what the core issues holds, and no edit of it does."""
 
 import copy
+import json
 import math
 import warnings
 from dataclasses import replace
@@ -172,6 +173,15 @@ def test_every_score_count_matters(form):
         assert "where score_counts has" in reasons(changed(case, path, lambda it: it + 1))
     for edit in (lambda it: it[:-1], lambda it: [*it, [9, 0, 0]], lambda it: it[::-1]):
         assert "where score_counts has" in reasons(changed(case, ("score_counts",), edit))
+
+
+@each_form
+@pytest.mark.parametrize("route", ["all_rows", "fresh"])
+def test_whole_numbers_may_be_written_as_floats(form, route):
+    case = issued(form, route)
+    case.document = json.loads(json.dumps(case.document), parse_int=float)
+    assert case.verify().reasons == ()
+    assert "pairs of a" in reasons(changed(case, ("statements", -1, "rows"), lambda _: 3.0))
 
 
 def without(*keys):

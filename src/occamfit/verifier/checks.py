@@ -172,8 +172,9 @@ def _code_faults(metadata: Metadata, terms: Sequence[Term]) -> Iterator[str]:
 
 
 def _bits_faults(subject: str, stated: float, weight: Decimal) -> Iterator[str]:
+    found = _bits(weight)  # Infinite if the file's own bits are so many that the weight underflows.
     # The issuer adds floats.
-    if abs(Fraction(stated) - Fraction(found := _bits(weight))) > max(found, 1) * 1e-9:
+    if math.isinf(found) or abs(Fraction(stated) - Fraction(found)) > max(found, 1) * 1e-9:
         yield f"{subject} is {found:.12g} bits, but the file says {stated}."
 
 

@@ -63,7 +63,7 @@ def auc_claims(form: Any, code: Code, counts: Sequence[list[int]]) -> Iterator[C
         cases_below += cases
     terms = form.order_terms(code._replace(labels_given=True)) if seen else []
     at_labels = price([term for term in terms if term.heading == "classes"])[1]
-    said = it["rows"] - Decimal(it["hits"]), it["rows"]
+    said = Decimal(it["rows"]) - Decimal(it["hits"]), Decimal(it["rows"])
     found = wrong, cases_below * (sum(code.labels) - cases_below)
     p, paid = 1 - Decimal(it["lower"]), price(terms)
     yield PairsClaim("auc", "ordering pairs", p, said, found, *paid, at_labels, is_kl_bound)

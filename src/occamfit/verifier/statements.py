@@ -17,7 +17,7 @@ class Claim(NamedTuple):
     family: str
     subject: Any
     p: Decimal
-    said: tuple[Any, int]
+    said: tuple[Any, Any]
     found: tuple[Any, int]
     weight: Decimal
     pointers: int
