@@ -12,7 +12,7 @@ def make(name, **parameters):
     return LEARNERS[name].load()().set_params(**_QUICKER.get(name, {}) | parameters)
 
 
-WITH_ALL_ROWS = [name for name in LEARNERS if make(name).holdout is None]
+WITH_ALL_ROWS = [name for name in LEARNERS if not make(name)._needs_holdout]
 ROUTES = [(name, 0.4) for name in LEARNERS] + [(name, None) for name in WITH_ALL_ROWS]
 
 every_learner = pytest.mark.parametrize("name", LEARNERS)

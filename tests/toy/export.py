@@ -8,4 +8,6 @@ class FlagExport(FormExport):
 
     def sql(self, sql):
         no, yes = self.model.labels
-        return sql.first_of([(sql.when(self.model.condition, True), [sql.label(yes)])], no)
+        return sql.first_of(
+            [(sql.when(self.model.condition, True), [sql.label(yes)])], sql.label(no)
+        )

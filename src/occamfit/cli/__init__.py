@@ -15,7 +15,7 @@ COMMANDS = {
     "fit": "Learn a small model from a table and bound its true error.",
     "predict": "Apply a model to a table.",
     "verify": "Recheck every statement in a model file against its table.",
-    "certify": "Certify a tree that you wrote or edited, or any model on fresh rows.",
+    "certify": "Certify a model that you wrote or edited, or any model on fresh rows.",
     "export": "Write a model as text, SQL, Python, a checker, a figure or a report.",
     "plan": "Find how many rows a study needs.",
     "bound": "Work out a bound from learning theory, or the rows that it needs.",
@@ -59,8 +59,9 @@ def _app(chosen: str) -> typer.Typer:
     app = typer.Typer(add_completion=False, rich_markup_mode=None)
     app.callback(invoke_without_command=True)(_root)
     for name, summary in COMMANDS.items():
-        run = import_module(f"occamfit.cli.{name}").run if name == chosen else lambda: None
-        app.command(name, short_help=summary, help=run.__doc__ or summary)(run)
+        module = vars(import_module(f"occamfit.cli.{name}")) if name == chosen else {}
+        run, layout = module.get("run", lambda: None), module.get("Help")
+        app.command(name, cls=layout, short_help=summary, help=run.__doc__ or summary)(run)
     return app
 
 

@@ -41,7 +41,7 @@ def run(
     date_format: options.DateFormat = None,
     sheet: options.Sheet = None,
 ) -> None:
-    """Certify a tree that you wrote or edited, or any model on fresh rows.
+    """Certify a model that you wrote or edited, or any model on fresh rows.
 
     Without --fresh the model pays for its own description, so it may have seen these rows.
     """

@@ -7,6 +7,7 @@ from typer import Option
 
 from occamfit.cli import options
 from occamfit.cli.cluster import on_cluster
+from occamfit.cli.help import grouped
 from occamfit.cli.terminal import patient_interrupt, progress_bar
 from occamfit.learners.registry import LEARNERS
 
@@ -14,6 +15,19 @@ Text = str | None
 Texts = list[str] | None
 Whole = int | None
 Number = float | None
+
+Help = grouped(
+    {
+        "Which model": "model readable objective max_depth max_leaves",
+        "Risks, with --model risk or --objective risk": "max_lines max_points min_leaf monotone",
+        "Classes that matter more": "positive prevalence balanced class_weight min_recall",
+        "The certificate": "confidence holdout group ignore columns_considered random_state",
+        "The search": "search leaf_penalty gain prune n_estimators n_neighbors metric",
+        "Time and threads": "time_limit n_jobs dask",
+        "Reading DATA": "categorical na keep_case encoding separator decimal date_format sheet",
+    }
+)
+_DIRECTIONS = {"up": 1, "down": -1}
 
 
 def run(
@@ -27,7 +41,12 @@ def run(
     report: options.Report = None,
     as_json: options.Json = False,
     confidence: options.Confidence = 0.95,
-    holdout: Annotated[Number, Option(help="Certify on this share of rows, held out.")] = None,
+    holdout: Annotated[
+        Number,
+        Option(
+            help="Certify on this share, held out. Default 0, but 0.3 for risk, knn and forest."
+        ),
+    ] = None,
     positive: options.Positive = None,
     prevalence: options.Prevalence = None,
     balanced: Annotated[bool, Option("--balanced", help="Make every class count alike.")] = False,
@@ -38,11 +57,20 @@ def run(
         Texts, Option(metavar="LABEL=LEVEL", help="tree: certify this recall. Repeatable.")
     ] = None,
     objective: Annotated[
-        Text, Option(help="tree: certificate, accuracy or training_error.")
+        Text, Option(help="tree: certificate, accuracy, training_error or risk.")
     ] = None,
     search: Annotated[Text, Option(help="tree: auto, greedy or exact.")] = None,
     max_depth: Annotated[Whole, Option(help="tree, id3: the most splits on a path.")] = None,
     max_leaves: Annotated[Whole, Option(help="tree: the most leaves.")] = None,
+    max_lines: Annotated[Whole, Option(help="risk: the most lines. Default 8.")] = None,
+    max_points: Annotated[
+        Whole, Option(help="risk: the most points a line. Default 9; 1 gives a checklist.")
+    ] = None,
+    min_leaf: Annotated[Whole, Option(help="tree: the fewest rows in a leaf. Default 10.")] = None,
+    monotone: Annotated[
+        Texts,
+        Option(metavar="COLUMN=up|down", help="How the risk moves as a column grows. Repeatable."),
+    ] = None,
     leaf_penalty: Annotated[Number, Option(help="tree: the errors that a leaf must save.")] = None,
     gain: Annotated[Text, Option(help="id3, forest: entropy, gini or error.")] = None,
     prune: Annotated[Text, Option(help="id3: bound, reduced_error or none.")] = None,
@@ -98,6 +126,11 @@ def run(
         search=search,
         max_depth=max_depth,
         max_leaves=max_leaves,
+        max_lines=max_lines,
+        max_points=max_points,
+        min_leaf=min_leaf,
+        monotone=_directions(monotone),
+        positive=positive if "risk" in (model, objective) else None,
         leaf_penalty=leaf_penalty,
         gain=gain,
         prune=prune,
@@ -123,7 +156,8 @@ def run(
     dialect = Dialect(encoding, separator, decimal, date_format, sheet)
     with progress_bar("Reading") as show, on_cluster(dask):
         table = read_table(data, request, dialect)
-        Header.of(table).positive_class(positive, prevalence)
+        if positive is not None or "risk" not in (model, objective):
+            Header.of(table).positive_class(positive, prevalence)
         with patient_interrupt() as interrupted:
             record = estimator._fit_table(table, Clock(interrupted=interrupted, report=show))
     record = replace(record, certificate=record.certificate.naming(positive, prevalence))
@@ -131,7 +165,12 @@ def run(
         record = replace(record, notices=(*record.notices, "Stopped early by Ctrl-C."))
     replay = record.certificate.replay is not None
     recheck = options.recheck_command(output, data, replay, **vars(dialect))
-    deliver(record, output, report, as_json, recheck, overview(table))
+    reading = {"categorical": categorical, "na": na, "keep_case": keep_case, **vars(dialect)}
+    rows = {"group": group, "ignore": ignore, "positive": positive}
+    risk_command = options.command(
+        "fit", data, "--target", target, "--model", "risk", **rows, **reading
+    )
+    deliver(record, output, report, as_json, recheck, overview(table), risk_command)
 
 
 def _estimator(kind: str, n_jobs: int, **flags: Any) -> Any:
@@ -144,9 +183,21 @@ def _estimator(kind: str, n_jobs: int, **flags: Any) -> Any:
         raise ValueError(f"--{foreign[0].replace('_', '-')} does not apply to --model {kind}.")
     if given.get("prune") == "none":
         given["prune"] = None
+    if given.get("holdout") == 0 and not estimator._needs_holdout:
+        given["holdout"] = None
     if "n_jobs" in known:
         given["n_jobs"] = n_jobs
     return estimator.set_params(**given)
+
+
+def _directions(settings: Texts) -> dict[str, int] | None:
+    directions = {}
+    for setting in settings or ():
+        column, _, word = setting.rpartition("=")
+        if not column or word not in _DIRECTIONS:
+            raise ValueError(f"--monotone takes COLUMN=up or COLUMN=down, not {setting!r}.")
+        directions[column] = _DIRECTIONS[word]
+    return directions or None
 
 
 def _by_label(flag: str, settings: Texts) -> dict[str, float] | None:

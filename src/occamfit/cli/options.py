@@ -32,7 +32,8 @@ ColumnsConsidered = Annotated[
     int | None, Option(help="The number of columns before any were dropped from the file.")
 ]
 Positive = Annotated[
-    str | None, Option(metavar="LABEL", help="Report sensitivity and specificity for this class.")
+    str | None,
+    Option(metavar="LABEL", help="The event: the class for risks, sensitivity and specificity."),
 ]
 Prevalence = Annotated[
     float | None, Option(help="The positive class's share in use, to bound predictive values.")
@@ -65,10 +66,18 @@ def refuse_overwrite(output: str | os.PathLike[str] | None, *inputs: object) -> 
         raise ValueError(f"Cannot write {output}: its folder does not exist.")
 
 
+def command(*arguments: str, **flags: object) -> str:
+    """For the user to run. A flag is left out if it is None or False, and repeated for a list."""
+    words = ["occamfit", *arguments]
+    for name, given in flags.items():
+        flag = f"--{name.replace('_', '-')}"
+        for value in given if isinstance(given, list) else [given]:
+            if value is not None and value is not False:
+                words.append(flag if value is True else f"{flag}={value}")
+    return shlex.join(words)
+
+
 def recheck_command(
     model: str | None, data: str, replay: bool = False, **dialect: str | None
 ) -> str:
-    flags = [f"--{name.replace('_', '-')}={value}" for name, value in dialect.items() if value]
-    return shlex.join(
-        ["occamfit", "verify", model or "MODEL", data, *["--replay"] * replay, *flags]
-    )
+    return command("verify", model or "MODEL", data, replay=replay, **dialect)

@@ -20,9 +20,11 @@ def run(
     keep: Annotated[
         list[str] | None, Option(metavar="COLUMN", help="Carry a column through. Repeatable.")
     ] = None,
-    proba: Annotated[bool, Option("--proba", help="Add each class's probability.")] = False,
+    proba: Annotated[
+        bool, Option("--proba", help="Add each class's probability, and a score's total.")
+    ] = False,
     explain: Annotated[
-        bool, Option("--explain", help="Add each row's rule, and for a tree that rule's bound.")
+        bool, Option("--explain", help="Add each row's rule or lines, and what is certified of it.")
     ] = False,
     raw: Annotated[
         bool, Option("--raw", help="Write text exactly, even if a spreadsheet would run it.")

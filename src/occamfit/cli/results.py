@@ -8,6 +8,7 @@ from occamfit.core.model_file import to_document, write_record
 from occamfit.core.record import Record
 from occamfit.export.formats import render
 from occamfit.export.text import summary
+from occamfit.learners.advice import RiskScoreAdvice
 from occamfit.tables.text import printable
 
 _MOST_MODEL_LINES = 60  # About a screen. The saved file has the rest.
@@ -20,6 +21,7 @@ def deliver(
     as_json: bool,
     recheck: str,
     opening: str = "",
+    risk_command: str = "",
 ) -> None:
     """The files come first, so that a closed pipe loses nothing."""
     closing = ["Nothing was saved. Add -o model.json to keep the model."]
@@ -37,4 +39,7 @@ def deliver(
         most_lines = None if output is None else _MOST_MODEL_LINES
         blocks = opening, summary(record, most_lines), "\n".join(map(printable, closing))
         print("\n\n".join(filter(None, blocks)), flush=True)
-    tell(record.notices)
+    tell(
+        f"{it} Run: {risk_command}" if isinstance(it, RiskScoreAdvice) else it
+        for it in record.notices
+    )

@@ -249,7 +249,7 @@ class Certificate:
         rows = {"all_rows": "these", "holdout": "the held-out", "fresh": "the fresh"}[self.method]
         seen = f"{self.errors / self.rows:.1%} on"
         for auc in self.family("auc"):
-            seen = f"{auc.hits / auc.rows:.3f} on" if auc.rows else "there is only one class in"
+            seen = f"{auc.rate:.3f} on" if auc.rows else "there is only one class in"
         return f"{self.claim} ({seen} {rows} rows).{self.caveat}"
 
     @property

@@ -47,6 +47,13 @@ def share_down(share: float) -> str:
     return f"{shortest(share).quantize(Decimal('0.001'), ROUND_FLOOR):f}"
 
 
+def risk_text(risk: float) -> str:
+    """An estimate, as finely as a reader needs it. It never reads as certain."""
+    if not 0.001 <= risk <= 0.99:
+        return "<0.1%" if risk < 0.5 else ">99%"
+    return f"{risk:.1%}" if risk < 0.0995 else f"{risk:.0%}"
+
+
 def percent_exact(share: float) -> str:
     return f"{shortest(share).scaleb(2):f}%"
 

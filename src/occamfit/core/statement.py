@@ -1,5 +1,6 @@
 """The one shape of everything that is proven: among these rows, this rate lies in this range."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
@@ -82,6 +83,11 @@ class Statement:
     @property
     def where(self) -> str | None:
         return None if self.subset is None else str(self.subset)
+
+    @property
+    def rate(self) -> float:
+        """The share of hits that was seen, or NaN if there were no rows."""
+        return self.hits / self.rows if self.rows else math.nan
 
     @property
     def name(self) -> str:

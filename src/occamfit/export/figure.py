@@ -26,6 +26,7 @@ def figure(export: FormExport[Any], with_claim: bool = True) -> "Figure":
             # The claim has just given the first.
             if len(family) <= _MOST_STATEMENTS_OF_A_FAMILY
             and it.statement is not certificate.statements[0]
+            and not it.is_vacuous
         ]
         canvas.paragraph([" ".join(wording.claim(certificate)), " ".join(statements)])
         key.append(wording.trust(certificate))

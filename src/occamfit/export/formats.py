@@ -28,14 +28,15 @@ def render(
         raise InputError("Only SQL has a query that recounts the errors.")
     if format == "text":
         return f"{summary(record)}\n".encode()
+    export = export_of(record)
     if format == "sql":
-        return sql.query(record, export_of(record).sql, dialect, table, recount).encode()
+        return sql.query(record, export.sql, export.risk_code(), dialect, table, recount).encode()
     if format == "python":
-        return python.module(record, export_of(record).python).encode()
+        return python.module(record, export.python, export.risk_code()).encode()
     if format == "check":
-        return checker.checker(record, export_of(record).plain_form).encode()
+        return checker.checker(record, export.plain_form).encode()
     if format == "html":
         from occamfit.export.report.page import page  # It loads Matplotlib.
 
         return page(record, command).encode()
-    return save(figure(export_of(record)), format)
+    return save(figure(export), format)

@@ -56,12 +56,21 @@ class PredictionWriter:
         model, certificate = self.record.model, self.record.certificate
         labels = [str(label) for label in model.header.classes]
         columns = [self._text(pl.Series("prediction", labels)).gather(model.classify(table))]
+        ranking = model.ranking
+        if ranking and not model.rule_ids and (self.proba or self.explain):
+            columns.append(pl.Series("total", ranking.scores[model.outcomes(table)]))
         if self.proba:
             shares = model.probabilities(table).T
             columns += map(pl.Series, (f"probability_{label}" for label in labels), shares)
         if self.explain:
             columns.append(self._text(pl.Series("rule", model.explain_with_gaps(table), pl.String)))
-        if self.explain and certificate is not None and model.rule_ids:
+        if self.explain and certificate is not None and ranking:
+            bands, of_rows = certificate.bands, ranking.bands_of(model.outcomes(table))
+            ends = {"at_least": [it.lower for it in bands], "at_most": [it.upper for it in bands]}
+            columns += (
+                pl.Series(f"band_risk_{end}", it).gather(of_rows) for end, it in ends.items()
+            )
+        elif self.explain and certificate is not None and model.rule_ids:
             bounds = pl.Series("rule_error_bound", [it.upper for it in certificate.family("rules")])
             columns.append(bounds.gather(model.outcomes(table)))
         return columns

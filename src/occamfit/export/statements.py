@@ -7,12 +7,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from occamfit.core.certificate import Certificate
-from occamfit.core.rounding import percent_down, percent_up
+from occamfit.core.rounding import percent_down, percent_up, share_down
 from occamfit.core.statement import Statement
 
+NOTHING_CERTIFIED = 'A "–" means that these rows certify nothing better than a guess.'
+
 # What to call the rows that are counted under each metric.
-_EVENTS = {"error": "wrong", "recall": "missed"}
-_VACUOUS = 0.99  # An upper bound beyond this tells a reader nothing.
+_EVENTS = {"error": "wrong", "recall": "missed", "risk": "events"}
+_VACUOUS = 0.99  # A range wider than this tells a reader nothing.
+# A model of risks is not used by these, so they get a sentence at most.
+_BESIDE_RISKS = "overall", "classes", "rules", "auc"
 
 
 @dataclass(frozen=True)
@@ -23,17 +27,19 @@ class Wording:
     @property
     def subject(self) -> str:
         parts = self.statement.where, self.statement.label
-        return ", ".join(str(part) for part in parts if part is not None) or "all rows"
+        return next((str(part) for part in parts if part is not None), "all rows")
 
     @property
     def answer(self) -> str:
         """The class that the model gives these rows, if they are those of one rule."""
-        if (rule := self.statement.subset) is None:
+        if (rule := self.statement.subset) is None or self.statement.family != "rules":
             return ""
         return str(rule.model.header.classes[rule.model.outcome_classes()[rule.index]])
 
     @property
     def metric(self) -> str:
+        if self.statement.metric == "auc":
+            return "AUC"
         if self.statement.metric != "recall" or self.certificate.positive is None:
             return self.statement.metric
         return "sensitivity" if self.statement.label == self.certificate.positive else "specificity"
@@ -48,17 +54,41 @@ class Wording:
         it = self.statement
         return int(it.rows - it.hits if it.metric == "recall" else it.hits)
 
-    def certified(self, in_symbols: bool = False) -> str:
-        """The metric and its range, rounded outward."""
+    @property
+    def is_vacuous(self) -> bool:
+        it, classes = self.statement, len(self.certificate.model.header.classes)
+        if it.metric == "auc":
+            return it.lower <= 1 / 2
+        if it.family == "rules" and it.lower == 0:
+            return it.upper >= 1 - 1 / classes
+        return it.upper - it.lower > _VACUOUS
+
+    def figure(self, rate: float) -> str:
+        """A rate that was seen or estimated."""
+        return f"{rate:.3f}" if self.statement.metric == "auc" else f"{rate:.1%}"
+
+    @property
+    def observed(self) -> str:
+        return self.figure(self.statement.rate) if self.statement.rows else "–"
+
+    def limits(self, in_symbols: bool = False) -> str:
+        """The range, rounded outward."""
         lower, upper = self.statement.lower, self.statement.upper
-        if lower == 0 and upper > _VACUOUS:
-            return "no bound" if in_symbols else f"no bound on {self.metric}"
-        metric = f"true {self.metric}" if in_symbols else self.metric
-        if lower == 0:
-            return f"{metric} {'≤' if in_symbols else 'at most'} {percent_up(upper)}"
+        down = share_down if self.statement.metric == "auc" else percent_down
         if upper == 1:
-            return f"{metric} {'≥' if in_symbols else 'at least'} {percent_down(lower)}"
-        return f"{metric} {percent_down(lower)} to {percent_up(upper)}"
+            return f"{'≥' if in_symbols else 'at least'} {down(lower)}"
+        if lower == 0:
+            return f"{'≤' if in_symbols else 'at most'} {percent_up(upper)}"
+        return f"{down(lower)} to {percent_up(upper)}"
+
+    @property
+    def range(self) -> str:
+        return "–" if self.is_vacuous else self.limits()
+
+    def certified(self, in_symbols: bool = False) -> str:
+        """The metric and its range."""
+        words = f"{'true ' * in_symbols}{self.metric} {self.limits(in_symbols)}"
+        return "–" if self.is_vacuous else words
 
     @property
     def cells(self) -> list[str]:
@@ -69,6 +99,10 @@ class Wording:
 def headings(family: Sequence[Wording]) -> list[str]:
     counted = "held out" if family[0].certificate.method == "holdout" else "rows"
     return [counted, " / ".join(dict.fromkeys(it.event for it in family)), "certified"]
+
+
+def tabulated(family: str, certificate: Certificate) -> bool:
+    return certificate.model.ranking is None or family not in _BESIDE_RISKS
 
 
 def families(certificate: Certificate | None) -> dict[str, list[Wording]]:

@@ -9,7 +9,7 @@ from occamfit.core.record import Record, Search
 from occamfit.core.rounding import percent_up
 from occamfit.export import wording
 from occamfit.export.forms import export_of
-from occamfit.export.statements import Wording, headings
+from occamfit.export.statements import NOTHING_CERTIFIED, Wording, headings, tabulated
 from occamfit.tables.layout import aligned
 from occamfit.tables.table import Table
 from occamfit.tables.text import plural, printable
@@ -50,11 +50,25 @@ def summary(record: Record, most_lines: int | None = None) -> str:
     if certificate is not None:
         trust = f"{wording.trust(certificate)} {certificate.earlier_steps}"
         sentences = [*wording.claim(certificate), trust]
+        shown = (
+            it
+            for name, family in export.families.items()
+            if tabulated(name, certificate)
+            for it in family
+        )
+        if any(it.is_vacuous for it in shown):
+            tables[-1].append(NOTHING_CERTIFIED)
     if certificate is not None and search is not None:
-        sentences += wording.optimality(search), *wording.estimates(search)
+        estimates = wording.estimates(search, certificate)
+        if (
+            certificate.model.ranking
+        ):  # Its search is never exact, and the estimate is of the claim.
+            sentences[1:1] = estimates
+        else:
+            sentences += wording.optimality(search), *estimates
         if record.learner == "auto":
             tables.append(_comparison(search))
-    blocks = ("\n".join(f"  {line}" for line in table) for table in tables)
+    blocks = ("\n".join(f"  {line}".rstrip() for line in table) for table in tables)
     return "\n\n".join([*blocks, "\n".join(map(_wrapped, sentences))])
 
 

@@ -1,14 +1,16 @@
 """The sentences around a certificate's statements. Users' text in them is not yet escaped."""
 
 from occamfit.core.certificate import Certificate
-from occamfit.core.record import Search
+from occamfit.core.forms.model import Model
+from occamfit.core.record import Record, Search
 from occamfit.core.rounding import percent_down, percent_exact, percent_up
-from occamfit.export.statements import Wording
+from occamfit.export.statements import Wording, families
 from occamfit.tables.text import plural, some_of
 
 NO_CERTIFICATE = "This model has no certificate. `occamfit certify` gives it one."
 HOLDS_ROWS = "This model contains rows of the data. Share it only as you would share them."
-_MOST_CONTRADICTIONS_NAMED = 4
+_MOST_STATEMENTS_NAMED = 4
+_CROSS_VALIDATED = "cross-validated "
 
 
 def rows_counted(certificate: Certificate) -> str:
@@ -18,8 +20,68 @@ def rows_counted(certificate: Certificate) -> str:
 
 def claim(certificate: Certificate) -> list[str]:
     """The main statement, and what puts it in proportion."""
-    remarks = baseline, predictive_values, earlier, groups
+    first = operating_point if certificate.model.ranking else baseline
+    remarks = first, predictive_values, earlier, groups
     return [certificate.headline, *filter(None, (remark(certificate) for remark in remarks))]
+
+
+def recalls(certificate: Certificate) -> str:
+    """All that hold together, in one sentence. Empty if they say too little, or are too many."""
+    family = families(certificate)["classes"]
+    family.sort(key=lambda it: it.statement.label != certificate.positive)
+    if len(family) > _MOST_STATEMENTS_NAMED or any(it.is_vacuous for it in family):
+        return ""
+    named = (
+        f"{it.metric if certificate.positive is not None else f'the recall of {it.subject!r}'} is "
+        f"{it.limits()}"
+        for it in family
+    )
+    return f"With {percent_exact(certificate.confidence)} confidence, {' and '.join(named)}."
+
+
+def extremes(certificate: Certificate) -> str:
+    """How low and how high a band's risk is certified to be."""
+    lowest, highest = (
+        min(it.upper for it in certificate.bands),
+        max(it.lower for it in certificate.bands),
+    )
+    if lowest >= highest:
+        return "No two of its groups are certified to differ in risk."
+    return (
+        f"As a separate claim at the same confidence, the risk is at most {percent_up(lowest)} in "
+        f"one of its groups, and at least {percent_down(highest)} in another."
+    )
+
+
+def operating_point(certificate: Certificate) -> str:
+    """Where a model of risks is cut when it must give a class, and how that does."""
+    return f"{cut(certificate.model)} {recalls(certificate)}".rstrip()
+
+
+def cut(model: Model) -> str:
+    assert model.ranking is not None
+    event, scores = model.ranking.event, model.ranking.scores
+    flagged = model.outcome_classes() == model.header.class_index(event)
+    if not flagged.any():
+        return f'As a classifier it never answers "{event}". Class weights would move its cut.'
+    if model.rule_ids:
+        leaves = plural(int(flagged.sum()), "leaf", "leaves")
+        least = model.ranking.risks[flagged].min()
+        return f'As a classifier it answers "{event}" in {leaves}, from a risk of {least:.1%} up.'
+    return f'As a classifier it answers "{event}" from a total of {scores[flagged].min()} up.'
+
+
+def purpose(record: Record) -> str:
+    """What the fit was for, if that was to favour some classes."""
+    if levels := record.parameters.get("min_recall"):
+        wanted = (f'{percent_exact(level)} for "{label}"' for label, level in levels.items())
+        return f"The fit was asked to certify a recall of {' and of '.join(wanted)}."
+    if weights := record.parameters.get("class_weight"):
+        if weights == "balanced":
+            return "The fit was asked to make every class count alike."
+        costs = (f'{cost:g} for "{label}"' for label, cost in weights.items())
+        return f"The fit was given the cost of an error: {' and '.join(costs)}."
+    return ""
 
 
 def baseline(certificate: Certificate) -> str:
@@ -44,16 +106,19 @@ def predictive_values(certificate: Certificate) -> str:
 def earlier(certificate: Certificate) -> str:
     if certificate.earlier_bound is None:
         return ""
-    bound = f"the earlier bound of {percent_up(certificate.earlier_bound)}"
+    on_what = " on the error" * bool(certificate.model.ranking)
+    bound = f"the earlier bound of {percent_up(certificate.earlier_bound)}{on_what}"
     if not (ruled_out := certificate.contradictions):
         others = ", or any other earlier statement" * bool(certificate.earlier_ranges)
         return f"These rows do not contradict {bound}{others}."
     named = [
-        bound if it.family == "overall" else f'the earlier {said.certified()} for "{said.subject}"'
+        bound
+        if it.family == "overall"
+        else f'the earlier {said.metric} {said.limits()} for "{said.subject}"'
         for it in ruled_out
         for said in [Wording(it, certificate)]
     ]
-    return f"These rows contradict {some_of(named, _MOST_CONTRADICTIONS_NAMED)}."
+    return f"These rows contradict {some_of(named, _MOST_STATEMENTS_NAMED)}."
 
 
 def groups(certificate: Certificate) -> str:
@@ -92,8 +157,16 @@ def optimality(search: Search) -> str:
     return f"Not proven optimal. The search covered {search.over}."
 
 
-def estimates(search: Search) -> list[str]:
-    return [
-        f"Estimated, not certified: {name.replace('_', ' ')} {value:.1%}."
-        for name, value in search.estimates.items()
-    ]
+def estimates(search: Search, certificate: Certificate) -> list[str]:
+    if certificate.model.ranking is None:
+        figures = [f"{name.replace('_', ' ')} {it:.1%}" for name, it in search.estimates.items()]
+    else:  # The report has the others, each beside its bound.
+        auc = cross_validated(search).get("AUC")
+        figures = [] if auc is None else [f"cross-validated AUC {auc:.3f}"]
+    return [f"Estimated, not certified: {figure}." for figure in figures]
+
+
+def cross_validated(search: Search | None) -> dict[str, float]:
+    """The estimates that go with statements, by the statements' names."""
+    named = search.estimates.items() if search else ()
+    return {it.removeprefix(_CROSS_VALIDATED): x for it, x in named if _CROSS_VALIDATED in it}

@@ -257,12 +257,13 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[
         )
         assert record.certificate is not None
         assert record.search is not None
-        weighs_classes = self.class_weight is not None or bool(getattr(self, "min_recall", None))
-        remarks = *self._review(record.certificate), *advice(record.certificate, weighs_classes)
+        parameters = self.get_params(deep=False)
+        advised = advice(record.certificate, parameters, self._needs_holdout)
+        remarks = *self._review(record.certificate), *advised
         record = replace(
             record,
             learner=self._name,
-            parameters=self.get_params(deep=False),
+            parameters=parameters,
             search=self._account(record.search, ranked),
             notices=record.notices + remarks,
         )

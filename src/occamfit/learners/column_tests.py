@@ -16,8 +16,8 @@ from occamfit.tables.text import looks_typed
 Test = tuple[int, int, float, int]
 """A condition's lowest and highest rank, its bits and its pointers."""
 
-# For each column. Finer thresholds, rarer categories and longer sets cost more bits.
-MOST_CUTS, _MOST_SINGLE_CATEGORIES, _LARGEST_SET = 32, 32, 8
+# For each column. Rarer categories and longer sets cost more bits.
+_MOST_SINGLE_CATEGORIES, _LARGEST_SET = 32, 8
 
 
 def column_tests(

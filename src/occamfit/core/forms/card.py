@@ -1,6 +1,6 @@
 """A risk score's lines as a person fills them in: one item for each column, with its grades."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
@@ -34,7 +34,7 @@ def card(lines: Sequence[tuple[Sequence[Criterion], int]], header: Header) -> li
         key = criteria[0].column if len(criteria) == 1 else at
         together.setdefault(key, []).extend((criterion, points) for criterion in criteria)
     items = (
-        Item(key, [grade for grade in _grades(scored, header) if grade.points])
+        Item(key, _grades(scored, header))
         if isinstance(key, str)
         else Item("any of", [Grade("; ".join(it.phrase(header) for it, _ in scored), scored[0][1])])
         for key, scored in together.items()
@@ -50,13 +50,23 @@ def card_rows(items: Sequence[Item]) -> list[list[str]]:
     ]
 
 
-def card_text(lines: Sequence[tuple[Sequence[Criterion], int]], header: Header) -> list[str]:
-    if not (items := card(lines, header)):
+def card_text(items: Sequence[Item]) -> list[str]:
+    if not items:
         return ["No line scores, so every total is 0."]
     return [*aligned([["item", "", "points"], *card_rows(items)], "<<>"), FOOTNOTE]
 
 
-def _grades(scored: Scored, header: Header) -> Iterator[Grade]:
+def _grades(scored: Scored, header: Header) -> list[Grade]:
+    """Those that score. A gap shares the first that has its points."""
+    grades = [grade for grade in _grades_of_values(scored, header) if grade.points]
+    for_gaps = sum(points for criterion, points in scored if criterion.met_by_gaps)
+    for at, (answer, points) in enumerate(grades):
+        if points == for_gaps:
+            return [*grades[:at], Grade(f"{answer}, or missing", points), *grades[at + 1 :]]
+    return [*grades, Grade("missing", for_gaps)] if for_gaps else grades
+
+
+def _grades_of_values(scored: Scored, header: Header) -> Iterator[Grade]:
     # What any value scores before the tests that it passes take or add theirs.
     base = sum(points for criterion, points in scored if not criterion.answer)
     steps = [(it.condition, points if it.answer else -points) for it, points in scored]
@@ -67,7 +77,6 @@ def _grades(scored: Scored, header: Header) -> Iterator[Grade]:
     else:
         assert all(isinstance(test, IsMissing) for test, _ in steps)
         yield Grade("not missing", base)
-    yield Grade("missing", sum(points for criterion, points in scored if criterion.met_by_gaps))
 
 
 def _ranges(limits: list[tuple[AtMost | Until, int]], base: int, header: Header) -> Iterator[Grade]:
@@ -88,9 +97,11 @@ def _categories(sets: list[tuple[OneOf, int]], base: int, header: Header) -> Ite
     column = sets[0][0].column
     spellings = {header.spelling(column, key): points for key, points in sorted(named.items())}
     for points in sorted(set(named.values()) - {base}):
-        yield Grade(" or ".join(name for name, it in spellings.items() if it == points), points)
+        yield Grade(_either(name for name, it in spellings.items() if it == points), points)
     others = [name for name, points in spellings.items() if points != base]
-    if len(others) > 1:
-        yield Grade(f"none of {', '.join(others)}", base)
-    else:
-        yield Grade(f"not {others[0] if others else 'missing'}", base)
+    yield Grade(f"other than {_either(others)}" if others else "not missing", base)
+
+
+def _either(names: Iterable[str]) -> str:
+    *others, last = names
+    return f"{', '.join(others)} or {last}" if others else last

@@ -95,6 +95,11 @@ class Model(ABC):
     def __str__(self) -> str:
         """The model for a person to read, safe to print in a terminal."""
 
+    @property
+    def footnote(self) -> list[str]:
+        """What its conditions' phrases leave unsaid."""
+        return []
+
     def __repr__(self) -> str:
         size = plural(self.size, *self.size_unit)
         return f"<{self.noun} for {self.header.target!r}: {size}; print it to read it>"

@@ -13,7 +13,7 @@ from occamfit.arrays import Floats, Indices, Integers, Mask
 from occamfit.core import codes
 from occamfit.core.codes import Term, choice
 from occamfit.core.forms.calibration import Calibration
-from occamfit.core.forms.card import card_text
+from occamfit.core.forms.card import Item, card, card_text
 from occamfit.core.forms.criteria import Criterion, as_asked
 from occamfit.core.forms.model import Model, Ranking, Uses, check_two_classes, uses_of
 from occamfit.core.frequencies import Frequencies, RowSet
@@ -202,6 +202,10 @@ class RiskScore(Model):
         return sentences
 
     @property
+    def card(self) -> list[Item]:
+        return card([(line.criteria, line.points) for line in self.lines], self.header)
+
+    @property
     def verdict(self) -> str:
         """What `predict` does with the total, in words."""
         if self.cut in (self.totals[0], self.totals.stop):
@@ -213,12 +217,11 @@ class RiskScore(Model):
         if self.calibration is None:
             return "Its risks are estimated when it is certified."
         intercept, slope = self.calibration.intercept, self.calibration.slope
-        odds = f"{-intercept:g} − {slope:g} × total".replace("-", "−", intercept > 0)
+        odds = f"{'−' * (intercept > 0)}{abs(intercept):g} − {slope:g} × total"
         return f'The estimated risk of "{self.positive}" is 1 / (1 + exp({odds})).'
 
     def __str__(self) -> str:
-        card = card_text([(line.criteria, line.points) for line in self.lines], self.header)
-        return "\n".join([*card, printable(self.formula), printable(self.verdict)])
+        return "\n".join([*card_text(self.card), printable(self.formula), printable(self.verdict)])
 
     def to_json(self) -> dict[str, Any]:
         lines = []

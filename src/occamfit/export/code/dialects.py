@@ -27,7 +27,7 @@ class SqlDialect:
     least: str
     greatest: str
     select: str
-    """Adds a {result} called {name} to the {table}'s {own} columns, given `as_read`'s {cells}."""
+    """A {result} called {name}, from `as_read`'s {cells}, with the {table}'s columns beside it."""
     own: str = "stored.*"
     cell: str = "{value} AS {name}"
     third_of_least: str = (
@@ -96,17 +96,17 @@ _IN_UTC = (
 )
 
 _SQLITE_SELECT = """\
-SELECT {own}, (SELECT
+SELECT{before} (SELECT
   {result}
   FROM (SELECT
     {cells}
   ) AS as_read
-) AS {name}
+) AS {name}{after}
 FROM {table} AS stored"""
 
 _DUCKDB_SELECT = """\
-SELECT {own},
-  {result} AS {name}
+SELECT{before}
+  {result} AS {name}{after}
 FROM (
   SELECT *, STRUCT_PACK(
     {cells}
@@ -116,8 +116,8 @@ FROM (
 
 # OFFSET 0 stops the planner from reading a cell again at each of its uses.
 _POSTGRESQL_SELECT = """\
-SELECT {own},
-  {result} AS {name}
+SELECT{before}
+  {result} AS {name}{after}
 FROM {table} AS stored CROSS JOIN LATERAL (
   SELECT
     {cells}

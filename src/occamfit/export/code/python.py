@@ -6,9 +6,12 @@ from collections.abc import Callable, Iterable
 from occamfit.core.record import Record
 from occamfit.export.code import row_reader
 from occamfit.export.code.bundle import bundle
-from occamfit.export.code.writer import Cases, CodeWriter, notes
+from occamfit.export.code.writer import Cases, CodeWriter, RiskCode, Sum, notes
 from occamfit.tables.source import gap_keys
 from occamfit.tables.text import Label
+
+READ_CELLS = "cell = cells(row)"
+"""The first line of any code that uses `PythonWriter.cell`."""
 
 _MODULE = '''\
 """An occamfit {noun}. It needs Python 3.11 or later, and nothing else.
@@ -21,6 +24,11 @@ _MODULE = '''\
 
 def predict(row: dict):
     """The class of one row, given as its cells by column name. Cells may be typed, or text."""
+    {predict}
+{risks}
+
+def cells(row: dict) -> dict:
+    """The cells that the model uses, as occamfit reads them."""
     read = Reader(
         missing={missing!r},
         missing_numbers={missing_numbers!r},
@@ -28,13 +36,29 @@ def predict(row: dict):
         decimal=None,  # "." or ",", for text such as 1,234
         date_order=None,  # "dmy", "mdy" or "ymd", for text such as 01/02/2024
     )
-    {body}
+    {cells}
 
 
 # The rest is how occamfit reads a cell.
 
 
 {definitions}
+'''
+_RISKS = '''
+
+def risk(row: dict) -> float:
+    """The estimated probability of the positive class. Unlike the bands, it is not certified."""
+    return RISKS[{name}(row)]
+
+
+def {name}(row: dict) -> int:
+    cell = cells(row)
+    {code}
+
+
+RISKS = {{
+    {risks}
+}}
 '''
 
 
@@ -58,14 +82,23 @@ class PythonWriter(CodeWriter):
         line = f"if {cell} {gap} {joint} {cell} {test}:" if test else f"if {cell} {gap}:"
         return f"{line}  # {remark}" if remark else line
 
-    def first_of(self, cases: Cases, otherwise: Label) -> list[str]:
+    def first_of(self, cases: Cases, otherwise: str) -> list[str]:
         lines: list[str] = []
         for when, body in cases:
             lines += when, *(f"    {line}" for line in body)
-        return [*lines, f"return {self.label(otherwise)}"]
+        return [*lines, f"return {otherwise}"]
+
+    def total_of(self, lines: Sum) -> list[str]:
+        code = ["points = 0"]
+        for whens, points in lines:
+            for at, when in enumerate(whens):
+                code += f"{'el' * bool(at)}{when}", f"    points += {points}"
+        return [*code, "return points"]
 
 
-def module(record: Record, predict: Callable[[PythonWriter], list[str]]) -> str:
+def module(
+    record: Record, predict: Callable[[PythonWriter], list[str]], risks: RiskCode | None
+) -> str:
     model, header = record.model, record.model.header
     writer = PythonWriter(header)
     cells = (f"    {it!r}: read.{header.by_name[it].kind}(row, {it!r})," for it in model.uses())
@@ -77,6 +110,14 @@ def module(record: Record, predict: Callable[[PythonWriter], list[str]]) -> str:
         missing=sorted(gap_keys(header.reading)),
         missing_numbers=writer.gap_numbers,
         keep_case=header.reading.keep_case,
-        body="\n    ".join(["cell = {", *cells, "}", *predict(writer)]),
+        cells="\n    ".join(["return {", *cells, "}"]),
+        predict="\n    ".join(predict(writer)),
+        risks="" if risks is None else _risk_functions(risks, writer),
         definitions=definitions,
     )
+
+
+def _risk_functions(risks: RiskCode, writer: PythonWriter) -> str:
+    table = (f"{value}: {risk!r}," for value, risk in risks.risks.items())
+    code = "\n    ".join(risks.code(writer))
+    return _RISKS.format(name=risks.name, code=code, risks="\n    ".join(table))

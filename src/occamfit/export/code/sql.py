@@ -3,12 +3,14 @@
 import textwrap
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
+from itertools import groupby
 
 from occamfit.core.forms.model import Model
 from occamfit.core.record import Record
 from occamfit.export.code.dialects import DIALECTS, SqlDialect, identifier
 from occamfit.export.code.sql_writer import SqlWriter, stored
-from occamfit.export.code.writer import notes
+from occamfit.export.code.writer import RiskCode, notes
 from occamfit.tables.source import quoted
 from occamfit.tables.table import InputError
 
@@ -24,11 +26,21 @@ SELECT COUNT(is_wrong) AS "rows", COUNT(CASE WHEN is_wrong THEN 1 END) AS errors
 FROM (
 {}
 ) AS checked"""
+_RISKS = """\
+SELECT scored.*,
+  CAST(CASE scored.{name}
+    {risks}
+  END AS DOUBLE PRECISION) AS risk,
+  {prediction} AS prediction
+FROM (
+{select}
+) AS scored"""
 
 
 def query(
     record: Record,
     predict: Callable[[SqlWriter], list[str]],
+    risks: RiskCode | None,
     dialect_name: str,
     table: str,
     recount: bool,
@@ -49,15 +61,36 @@ def query(
             raise InputError(f"The target and a column are both called {quoted(header.target)}.")
         values[header.target] = sql.read_target()
     cells = (dialect.cell.format(name=identifier(name), value=it) for name, it in values.items())
-    select = dialect.select.format(
-        own=f"{stored(header.target)} AS label" if recount else _own_columns(model, dialect),
-        result="\n  ".join(_is_wrong(result, sql) if recount else result),
-        name="is_wrong" if recount else "prediction",
+    select = partial(
+        dialect.select.format,
+        before="",
+        after="",
         cells=",\n    ".join(cells) or dialect.cell.format(name="unused", value=0),
         table=".".join(map(identifier, table.split("."))),
     )
-    statement = _RECOUNT.format(select) if recount else select
+    if recount:
+        wrong, label = "\n  ".join(_is_wrong(result, sql)), f" {stored(header.target)} AS label,"
+        statement = _RECOUNT.format(select(before=label, result=wrong, name="is_wrong"))
+    elif risks is None:
+        own = _own_columns(model, dialect, {"prediction"})
+        statement = select(before=f" {own},", result="\n  ".join(result), name="prediction")
+    else:
+        # It comes first, since of two columns with one name SQLite and DuckDB read the first.
+        own = _own_columns(model, dialect, {risks.name, "risk", "prediction"})
+        scored = select(result="\n  ".join(risks.code(sql)), name=risks.name, after=f", {own}")
+        statement = _with_risks(scored, risks, sql)
     return f"{_comment(record, dialect, recount)}\n{statement};\n"
+
+
+def _with_risks(select: str, risks: RiskCode, sql: SqlWriter) -> str:
+    runs = [(label, [*run][-1]) for label, run in groupby(risks.labels, risks.labels.__getitem__)]
+    cases = [(f"WHEN scored.{risks.name} <= {last} THEN", [sql.label(it)]) for it, last in runs]
+    return _RISKS.format(
+        name=risks.name,
+        risks="\n    ".join(f"WHEN {value} THEN {risk!r}" for value, risk in risks.risks.items()),
+        prediction="\n  ".join(sql.first_of(cases[:-1], sql.label(runs[-1][0]))),
+        select=select,
+    )
 
 
 def _comment(record: Record, dialect: SqlDialect, recount: bool) -> str:
@@ -81,11 +114,11 @@ def _is_wrong(prediction: list[str], sql: SqlWriter) -> list[str]:
     return [f"CASE WHEN {label} IS NOT NULL THEN COALESCE(", *differs, ") END"]
 
 
-def _own_columns(model: Model, dialect: SqlDialect) -> str:
-    """All of the table's, unless one of them would be mistaken for the result."""
-    if all(name.lower() != "prediction" for name in (*model.header.by_name, model.header.target)):
+def _own_columns(model: Model, dialect: SqlDialect, results: set[str]) -> str:
+    """All of the table's, unless one of them would be mistaken for a result."""
+    if all(name.lower() not in results for name in (*model.header.by_name, model.header.target)):
         return dialect.own
-    others = (name for name in model.uses() if name.lower() != "prediction")
+    others = (name for name in model.uses() if name.lower() not in results)
     return ", ".join(map(stored, others)) or "NULL AS unused"
 
 

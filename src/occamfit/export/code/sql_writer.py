@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 
 from occamfit.core.header import Header
 from occamfit.export.code.dialects import SqlDialect, identifier
-from occamfit.export.code.writer import Cases, CodeWriter
+from occamfit.export.code.writer import Cases, CodeWriter, Sum
 from occamfit.tables.source import gap_keys
 from occamfit.tables.text import Label
 
@@ -44,12 +44,15 @@ class SqlWriter(CodeWriter):
         test += f" OR {cell} IS NULL" if with_gaps else ""
         return f"WHEN {cell} {test} THEN"
 
-    def first_of(self, cases: Cases, otherwise: Label) -> list[str]:
+    def first_of(self, cases: Cases, otherwise: str) -> list[str]:
         lines: list[str] = []
         for when, (first, *rest) in cases:
             lines += f"  {when} {first}", *(f"  {line}" for line in rest)
-        label = self.label(otherwise)
-        return ["CASE", *lines, f"  ELSE {label}", "END"] if cases else [label]
+        return ["CASE", *lines, f"  ELSE {otherwise}", "END"] if cases else [otherwise]
+
+    def total_of(self, lines: Sum) -> list[str]:
+        cases = (" ".join(f"{when} {points}" for when in whens) for whens, points in lines)
+        return ["0", *(f"+ CASE {case} ELSE 0 END" for case in cases)]
 
     def read(self, name: str) -> str:
         """A double for a number or a date's milliseconds, trimmed text for a category, or NULL."""

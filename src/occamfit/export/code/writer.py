@@ -2,9 +2,10 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
-from occamfit.core.conditions import Condition, IsMissing, OneOf, Until, comparison
+from occamfit.core.conditions import Below, Condition, IsMissing, OneOf, Until, comparison
 from occamfit.core.header import Header
 from occamfit.core.record import Record
 from occamfit.export import wording
@@ -12,6 +13,17 @@ from occamfit.tables.cells import number_readings
 from occamfit.tables.text import Label
 
 Cases = Sequence[tuple[str, list[str]]]
+Sum = Sequence[tuple[list[str], int]]
+"""For each line of a score: a `when` for each criterion, and its points."""
+
+
+class RiskCode(NamedTuple):
+    """A model of risks, as a whole number and what each of its values means."""
+
+    name: str
+    code: Callable[["CodeWriter"], list[str]]
+    risks: Mapping[int, float]
+    labels: Mapping[int, Label]
 
 
 class CodeWriter(ABC):
@@ -32,6 +44,8 @@ class CodeWriter(ABC):
             test = ""
         elif isinstance(condition, OneOf):
             test = self.among(condition.column, condition.categories, answer)
+        elif isinstance(condition, Below):
+            test = f"{'<' if answer else '>='} {self.number(condition.threshold)}"
         else:
             test = f"{'<=' if answer else '>'} {self.number(condition.limit)}"
         date = comparison(condition, answer, self.header) if isinstance(condition, Until) else ""
@@ -57,8 +71,11 @@ class CodeWriter(ABC):
         """For cells that pass the test. Without a test, for the gaps or else for the others."""
 
     @abstractmethod
-    def first_of(self, cases: Cases, otherwise: Label) -> list[str]:
-        """The class from the first case that applies. Each has a `when`, and code for a class."""
+    def first_of(self, cases: Cases, otherwise: str) -> list[str]:
+        """The value from the first case that applies. Each has a `when`, and code for a value."""
+
+    @abstractmethod
+    def total_of(self, lines: Sum) -> list[str]: ...
 
 
 def notes(record: Record) -> list[str]:

@@ -11,8 +11,8 @@ INK, MUTED = "#111111", "#555555"
 FAMILY = "DejaVu Sans"
 """Matplotlib's own. It is wider than the usual others, so what fits in it fits in them."""
 
-_PIECES = re.compile(r"[≤>=≠] [^ ]+ *|[^ ]*?(?:_+ *|(?<=[^\W\d])-(?=[^\W\d])| +|$)")
-_NUMBER = re.compile(r"([≤>=≠] )?[-+0-9.,e]{1,25} *")
+_PIECES = re.compile(r"[≤<>≥=≠] [^ ]+ *|[^ ]*?(?:_+ *|(?<=[^\W\d])-(?=[^\W\d])| +|$)")
+_NUMBER = re.compile(r"([≤<>≥=≠] )?[-+0-9.,e]{1,25} *")
 
 
 @dataclass(frozen=True)

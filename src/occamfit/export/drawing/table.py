@@ -35,22 +35,35 @@ class _TableColumn:
         self.align = "left" if sides[at : at + 1] == "<" else "right"
 
 
-def draw_table(headings: Sequence[str], rows: Sequence[Row], sides: str = "<") -> Canvas:
-    """`sides` has "<" for each column that is flush left. Those that do not fit go on below."""
+def draw_table(
+    headings: Sequence[str],
+    rows: Sequence[Row],
+    sides: str = "<",
+    close: bool = False,
+    under: Canvas | None = None,
+) -> Canvas:
+    """`sides` has "<" for each column that is flush left. Those that do not fit go on below.
+
+    It can go `under` what a canvas already has, and then keeps to that one's width. Spare room
+    follows the first column, or the second if the two are to stay `close`.
+    """
+    page = PAGE_WIDTH if under is None else under.width
     rows = [Row(headings, font=BOLD), *rows]
     indent = min(_INDENT, _ALL_INDENTS / max(1, *(row.depth for row in rows)))
     wanted = max(row.depth * indent + text_width(row.cells[0], row.font) for row in rows)
-    panels = _panels(rows, sides, PAGE_WIDTH - min(wanted, _LEAST_ROOM))
+    panels = _panels(rows, sides, page - min(wanted, _LEAST_ROOM))
     others = max(sum(column.width for column in panel) for panel in panels)
     firsts, width = [], 0.0
     for row in rows:
         taken = row.depth * indent + (others if len(row.cells) > 1 else 0)
-        firsts.append(TextBlock([(row.cells[0], row.font)], max(PAGE_WIDTH - taken, _NARROWEST)))
+        firsts.append(TextBlock([(row.cells[0], row.font)], max(page - taken, _NARROWEST)))
         width = max(width, taken + firsts[-1].width)
-    canvas = Canvas(width)
+    canvas = under or Canvas(width)
+    if close:
+        panels[0][0].width += max(canvas.width - width, 0)
     for panel in panels:
         canvas.height += _GAP / 2 if canvas.height else 0
-        _draw_panel(canvas, rows, firsts, panel, indent)
+        _draw_panel(canvas, rows, firsts, panel, indent, leaders=not close)
     return canvas
 
 
@@ -74,6 +87,7 @@ def _draw_panel(
     firsts: Sequence[TextBlock],
     columns: Sequence[_TableColumn],
     indent: float,
+    leaders: bool,
 ) -> None:
     padding = _PADDING if len(rows) <= _MOST_PADDED_ROWS else 0
     bottoms: dict[int, float] = {}
@@ -87,7 +101,7 @@ def _draw_panel(
         if row.depth:
             stem, tip = left - 0.8 * indent, (left - 0.2 * indent, middle)
             canvas.line((stem, bottoms[row.depth - 1]), (stem, middle), tip, color=MUTED, width=0.5)
-        if number and len(row.cells) > 1 and columns[0].align == "left":
+        if leaders and number and len(row.cells) > 1 and columns[0].align == "left":
             # A faint line carries the eye from a rule to its figures.
             ends = (left + first.width + 3, middle), (x + _GAP - 3, middle)
             canvas.line(*ends, color="#cccccc", width=0.4)

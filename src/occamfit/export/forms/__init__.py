@@ -9,8 +9,9 @@ from occamfit.core.forms.model import Model
 from occamfit.core.record import Record
 from occamfit.export.code.python import PythonWriter
 from occamfit.export.code.sql_writer import SqlWriter
+from occamfit.export.code.writer import CodeWriter, RiskCode
 from occamfit.export.drawing.canvas import Canvas
-from occamfit.export.statements import families
+from occamfit.export.statements import families, tabulated
 from occamfit.tables.table import InputError
 
 AnyModel = TypeVar("AnyModel", bound=Model)
@@ -25,6 +26,8 @@ class FormExport(Generic[AnyModel]):
     """The families of statements that its text and picture include. Others are printed below."""
     plain_form: ClassVar[str | None] = None
     """For the lone checker: the verifier's class that reads this form row by row."""
+    outcome_name: ClassVar[str] = "outcome"
+    """For a model of risks: what code calls the whole number that a row's risk depends on."""
 
     def __init_subclass__(cls) -> None:
         _EXPORTS[cls.form] = cls
@@ -33,7 +36,9 @@ class FormExport(Generic[AnyModel]):
         self.model, self.certificate = model, certificate
         self.families = families(certificate)
         self.other_families = {
-            name: family for name, family in self.families.items() if name not in self.shows
+            name: family
+            for name, family in self.families.items()
+            if name not in self.shows and tabulated(name, family[0].certificate)
         }
         self.has_figure = type(self).picture is not FormExport.picture
 
@@ -48,6 +53,22 @@ class FormExport(Generic[AnyModel]):
     def python(self, python: PythonWriter) -> list[str]:
         """The lines of statements that return a row's class."""
         raise self._refusal("Python export")
+
+    def outcome_code(self, code: CodeWriter) -> list[str]:
+        """For a model of risks: like `sql` or `python`, but for that number."""
+        raise self._refusal("code for its risks")
+
+    def outcome_values(self) -> dict[int, int]:
+        """Each value that it can have, with the model's outcome that it stands for."""
+        raise self._refusal("code for its risks")
+
+    def risk_code(self) -> RiskCode | None:
+        if (ranking := self.model.ranking) is None:
+            return None
+        values, answers = self.outcome_values().items(), self.model.outcome_classes()
+        risks = {value: float(ranking.risks[outcome]) for value, outcome in values}
+        labels = {value: self.model.header.classes[answers[outcome]] for value, outcome in values}
+        return RiskCode(self.outcome_name, self.outcome_code, risks, labels)
 
     def picture(self) -> Canvas:
         raise self._refusal("figure")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from occamfit.core.forms.prototypes import Axis, Cell, Prototypes
-from occamfit.export.code.python import PythonWriter
+from occamfit.export.code.python import READ_CELLS, PythonWriter
 from occamfit.export.code.sql_writer import SqlWriter
 from occamfit.export.drawing.canvas import Canvas
 from occamfit.export.drawing.fonts import MUTED, Font
@@ -53,7 +53,7 @@ class PrototypesExport(FormExport[Prototypes]):
         return f"CASE WHEN {cell} {same} THEN 0 ELSE {step} END"
 
     def python(self, python: PythonWriter) -> list[str]:
-        lines = ["columns = [  # name, kind, scale"]
+        lines = [READ_CELLS, "columns = [  # name, kind, scale"]
         for axis in self.model.axes:
             lines.append(f"    {axis.column, self._kind(axis), float(axis.scale)!r},")
         lines += "]", "prototypes = [  # class, cells"

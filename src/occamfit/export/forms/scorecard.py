@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from occamfit.core.forms.scorecard import LARGEST_CELL, Scorecard
-from occamfit.export.code.python import PythonWriter
+from occamfit.export.code.python import READ_CELLS, PythonWriter
 from occamfit.export.code.sql_writer import SqlWriter
 from occamfit.export.drawing.canvas import Canvas
 from occamfit.export.drawing.fonts import BOLD
@@ -27,7 +27,7 @@ class ScorecardExport(FormExport[Scorecard]):
         return [*lines, f"  > {card.cutoff} THEN {above}", f"ELSE {otherwise} END"]
 
     def python(self, python: PythonWriter) -> list[str]:
-        card, lines = self.model, ["score = 0.0"]
+        card, lines = self.model, [READ_CELLS, "score = 0.0"]
         for it in card.bonuses:
             lines += python.when(it.condition, it.answer), f"    score += {it.points}"
         for rate in card.rates:
@@ -45,5 +45,5 @@ class ScorecardExport(FormExport[Scorecard]):
     def key(self) -> Iterator[str]:
         yield f'The total predicts "{self.model.header.target}".'
         if self.model.rates:
-            yield 'A line with "per" scores in proportion to the number, fractions included.'
-        yield "A missing cell scores nothing, unless its line says so."
+            yield 'A line with "per" scores in proportion to the number, or 0 for a gap.'
+        yield from self.model.footnote

@@ -1,12 +1,13 @@
 """The exports of a tree. Nodes go by their positions in `Tree.nodes`."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 
-from occamfit.core.conditions import Condition, IsMissing, comparison, phrase
+from occamfit.core.conditions import Condition, IsMissing, comparison, mentions_gaps, phrase
 from occamfit.core.forms.tree import Split, Tree
-from occamfit.core.rounding import percent_exact
+from occamfit.core.rounding import percent_exact, risk_text
+from occamfit.export.code.python import READ_CELLS
 from occamfit.export.code.writer import CodeWriter
 from occamfit.export.drawing.canvas import Canvas
 from occamfit.export.drawing.diagram import Box, draw_diagram
@@ -16,7 +17,7 @@ from occamfit.export.forms import FormExport
 from occamfit.export.statements import Wording, headings
 from occamfit.export.wording import rows_counted
 from occamfit.tables.layout import aligned
-from occamfit.tables.text import plural, some_of
+from occamfit.tables.text import plural, printable, some_of
 
 # What fits on a page. A tree with more leaves than an outline takes is folded.
 _MOST_IN_A_DIAGRAM, _MOST_IN_AN_OUTLINE, _ENDS_WHEN_FOLDED = 16, 40, 24
@@ -25,15 +26,18 @@ _MOST_CLASSES_IN_A_FOLD, _SHORT_NAME = 3, 14
 
 class TreeExport(FormExport[Tree]):
     form = Tree.form
-    shows = ("rules",)
+    shows = "rules", "bands"
+    outcome_name = "leaf"
     plain_form = "occamfit.verifier.forms.tree.PlainTree"
 
     @cached_property
     def _rules(self) -> list[Wording]:
-        return self.families.get("rules", [])
+        return self.families.get("bands" if self.model.ranking else "rules", [])
 
     @cached_property
     def _labels(self) -> list[str]:
+        if ranking := self.model.ranking:
+            return [f"risk {risk_text(risk)}" for risk in ranking.risks]
         return [str(self.model.header.classes[index]) for index in self.model.leaf_classes()]
 
     @cached_property
@@ -56,22 +60,36 @@ class TreeExport(FormExport[Tree]):
             [words] if at is None else [words, f"→ {self._labels[at]}", *self._rules[at].cells]
             for words, at in self.model.outline()
         ]
-        return aligned([["", "", *headings(self._rules)], *lines], "<<>><")
+        table = aligned([["", "", *headings(self._rules)], *lines], "<<>><")
+        return [*table, *map(printable, self._risk_key()), *self.model.footnote]
 
-    def _code(self, code: CodeWriter, at: int = 0) -> list[str]:
+    def _risk_key(self) -> Iterator[str]:
+        if ranking := self.model.ranking:
+            yield f'Each risk is the share of "{ranking.event}" among the leaf\'s fitting rows.'
+
+    def _code(self, code: CodeWriter, values: Mapping[int, str], at: int = 0) -> list[str]:
         """Only a split's smaller side is nested, so the code is at most log2(leaves) deep."""
         cases = []
         while isinstance(node := self.model.nodes[at], Split):
             answer = len(self._leaves_under[node.yes]) <= len(self._leaves_under[node.no])
             smaller, at = (node.yes, node.no) if answer else (node.no, node.yes)
-            cases.append((code.when(node.condition, answer), self._code(code, smaller)))
-        return code.first_of(cases, node.label)
+            cases.append((code.when(node.condition, answer), self._code(code, values, smaller)))
+        return code.first_of(cases, values[at])
+
+    def _classes(self, code: CodeWriter) -> list[str]:
+        return self._code(code, {at: code.label(it.label) for at, it in self.model.leaves.items()})
 
     def sql(self, sql: CodeWriter) -> list[str]:
-        return self._code(sql)
+        return self._classes(sql)
 
     def python(self, python: CodeWriter) -> list[str]:
-        return self._code(python)
+        return [READ_CELLS, *self._classes(python)]
+
+    def outcome_code(self, code: CodeWriter) -> list[str]:
+        return self._code(code, {at: str(at) for at in self.model.leaves})
+
+    def outcome_values(self) -> dict[int, int]:
+        return {at: leaf for leaf, at in enumerate(self.model.leaves)}
 
     def picture(self) -> Canvas:
         """The first that fits on a page of a diagram, an outline, and one with short names."""
@@ -79,7 +97,7 @@ class TreeExport(FormExport[Tree]):
             canvas = draw_diagram(list(self._boxes()))
             if canvas.fits_on_a_page:
                 return canvas
-        opened, titles = self._opened(), ["Rule", "Class"]
+        opened, titles = self._opened(), ["Rule", "Estimate" if self.model.ranking else "Class"]
         titles += map(str.capitalize, headings(self._rules) if self._rules else ())
         canvas = draw_table(titles, list(self._outline(opened, {})), "<<>><")
         names = dict.fromkeys(split.condition.column for split in opened.values())
@@ -98,17 +116,20 @@ class TreeExport(FormExport[Tree]):
             yield from self._boxes(node.yes, depth + 1, self._edge(node.condition, True))
             yield from self._boxes(node.no, depth + 1, self._edge(node.condition, False))
             return
-        text = [(str(node.label), BOLD)]
+        text = [(self._labels[self._leaves_under[at][0]], BOLD)]
         for rule in rules:
             counts = f"{rule.count:,} of {rule.statement.rows:,} {rule.event}"
-            text += ((it, Font(SMALL.size)) for it in (counts, rule.certified(in_symbols=True)))
+            if self.model.ranking:
+                counts = f"{plural(rule.count, 'event')} in {rule.statement.rows:,}"
+            bound = "" if rule.is_vacuous else rule.certified(in_symbols=True)
+            text += ((it, Font(SMALL.size)) for it in (counts, bound))
         usual = self.certificate.baseline[0] if self.certificate else self.model.header.classes[0]
         yield Box(depth, edge, text, shaded=node.label != usual)
 
     def _edge(self, condition: Condition, answer: bool) -> Lines:
         if isinstance(condition, IsMissing):
             return [("missing" if answer else "not missing", PLAIN)]
-        gaps = "or missing" if condition.missing == answer else ""
+        gaps = "or missing" if mentions_gaps(condition, answer, self.model.header) else ""
         return [(comparison(condition, answer, self.model.header), PLAIN), (gaps, SMALL)]
 
     def _opened(self) -> dict[int, Split]:
@@ -150,6 +171,7 @@ class TreeExport(FormExport[Tree]):
 
     def key(self) -> Iterator[str]:
         yield f'Each leaf predicts "{self.model.header.target}".'
+        yield from (*self._risk_key(), *self.model.footnote)
         if self.model.n_leaves > _MOST_IN_AN_OUTLINE:
             yield (
                 f"The tree has {self.model.n_leaves:,} leaves, so it is folded: a branch marked + "
@@ -160,3 +182,5 @@ class TreeExport(FormExport[Tree]):
                 f"Counts are of the {rows_counted(self.certificate)}. The leaves' bounds hold "
                 f"together, with {percent_exact(self.certificate.confidence)} confidence."
             )
+        if any(rule.is_vacuous for rule in self._rules):
+            yield "Where a leaf shows no bound, these rows certify nothing better than a guess."

@@ -12,7 +12,9 @@ from occamfit.export.drawing.saving import save
 from occamfit.export.figure import figure
 from occamfit.export.forms import export_of
 from occamfit.export.report import sections
+from occamfit.export.report.curves import curves, delong_interval
 from occamfit.export.report.frontier import frontier
+from occamfit.export.report.methods import flow, methods
 from occamfit.release import RELEASE
 from occamfit.tables.table import InputError
 from occamfit.tables.text import plural, printable
@@ -32,6 +34,10 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.globals.update(sections=sections, statements=statements, wording=wording)
 _TEMPLATES.globals.update(forms=FORMS, plural=plural, version=RELEASE)
+_TEMPLATES.globals.update(
+    curves=curves, delong_interval=delong_interval, flow=flow, methods=methods
+)
+_TEMPLATES.filters["three"] = "{:.3f}".format
 _TEMPLATES.filters.update(commas="{:,}".format, percent="{:.1%}".format, up=percent_up)
 _TEMPLATES.filters["svg"] = lambda figure: Markup(save(figure, "svg").decode())
 

@@ -1,16 +1,19 @@
 """The conditions that a score's lines and a risk tree's splits are chosen from."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from occamfit.arrays import Floats, Indices, Mask
-from occamfit.core.conditions import ALL_ROWS, Condition
+from occamfit.core.conditions import ALL_ROWS, Condition, IsMissing, OneOf
+from occamfit.core.forms.criteria import Criterion
 from occamfit.core.rounding import shortest
 from occamfit.learners.binning import GAP_BIN, Binning, bin_columns
-from occamfit.learners.column_tests import MOST_CUTS, column_tests
+from occamfit.learners.column_tests import column_tests
 from occamfit.learners.portable import LN_2, log
+from occamfit.learners.risk.impurities import entropy
 from occamfit.learners.risk.kernels import sum_by_bin
 from occamfit.learners.risk.request import RiskRequest
 from occamfit.learners.task import Task
@@ -20,7 +23,11 @@ from occamfit.tables.table import Rows
 # worst case. From 0.05 to 0.4, cross-validated AUCs differ by under 0.002.
 _SHARE_OF_BITS = 0.15
 # As a share of the loss without any condition: what each further digit of a threshold must earn.
-_PRICE_OF_A_DIGIT = 3e-4
+# It turns 68 into 70 unless the risk really jumps at 68, and costs no cross-validated AUC.
+_PRICE_OF_A_DIGIT = 0.005
+_LAST_FIVE = 0.3  # Of a digit.
+_MOST_CUTS = 96  # Enough for every year of age, so that the round ones are among them.
+_SHORT_LIST = 3  # So many categories are easier to read than "none of" the others.
 
 
 class _Candidate(NamedTuple):
@@ -36,7 +43,7 @@ class Candidates:
     def __init__(self, task: Task, request: RiskRequest) -> None:
         self.is_case = (task.table.labels.codes == request.event).astype(np.uint8)
         self.log_odds = log(task.class_rows[request.event] / task.class_rows[1 - request.event])
-        bins = bin_columns(task.table.columns, MOST_CUTS, task.clock)
+        bins = bin_columns(task.table.columns, _MOST_CUTS, task.clock)
         self._binnings, self._ranks = bins.columns, bins.codes
         self._rank_of_bin: list[Indices] = []
         self._tests: list[_Candidate] = []
@@ -45,10 +52,11 @@ class Candidates:
             rank, tests = column_tests(binning, bins.codes[at], self.is_case)
             self._rank_of_bin.append(rank)
             self._ranks[at] = rank[bins.codes[at]]
+            further = _further_digits(binning)
             for low, high, own_bits, _ in tests:
                 self._tests.append(_Candidate(at, low, high))
                 bits.append(own_bits)
-                digits.append(_further_digits(binning, high))
+                digits.append(further[high])
                 signs.append(-request.monotone.get(binning.name, 0) * (high != GAP_BIN))
         nats = np.array(bits) * LN_2 + log(float(len(task.table.columns)))
         loss = entropy(float(task.table.rows), float(self.is_case.sum()))
@@ -89,20 +97,28 @@ class Candidates:
         rank = self._rank_of_bin[column]
         return self._binnings[column].condition((low <= rank) & (rank <= high))
 
-    def has_gaps(self, candidate: int) -> bool:
-        return bool(np.isfinite(self._binnings[self._tests[candidate].column].bits[GAP_BIN]))
+    def criterion(self, candidate: int, answer: bool) -> Criterion:
+        """For the rows that give this answer, in the words that are easiest to follow."""
+        condition, binning = (
+            self.condition(candidate),
+            self._binnings[self._tests[candidate].column],
+        )
+        if isinstance(condition, IsMissing):
+            return Criterion(condition, answer)
+        if not np.isfinite(binning.bits[GAP_BIN]):
+            condition = replace(condition, missing=not answer)  # A gap then scores nothing.
+        if isinstance(condition, OneOf) and not answer:
+            others = tuple(set(binning.categories) - set(condition.categories))
+            if len(others) <= max(len(condition.categories), _SHORT_LIST):
+                return Criterion(OneOf(condition.column, others, not condition.missing), True)
+        return Criterion(condition, answer)
 
 
-def entropy(rows: Floats | float, cases: Floats | float) -> Floats:
-    """The log loss, in nats, of giving some rows their own share of cases as their risk."""
-    counts = np.array([rows, cases, rows - cases])
-    terms = counts * log(counts.clip(min=1e-9))
-    return np.asarray(terms[0] - terms[1] - terms[2])
-
-
-def _further_digits(binning: Binning, high: int) -> float:
-    """Those of a threshold after its first. A last 5 is half as hard to remember as another."""
-    if binning.cuts is None or binning.cuts.units is not None or high == GAP_BIN:
-        return 0.0
-    digits = shortest(binning.cuts.limits[high - 1]).as_tuple().digits
-    return max(len(digits) - 1 - (digits[-1] == 5) / 2, 0.0)
+def _further_digits(binning: Binning) -> Floats:
+    """For each bin, the digits of the threshold that ends it beyond those of the roundest one."""
+    further = np.zeros(len(binning))
+    if binning.cuts and binning.cuts.units is None:
+        written = (shortest(limit).as_tuple().digits for limit in binning.cuts.limits)
+        further[1:-1] = [max(len(it) - (1 - _LAST_FIVE) * (it[-1] == 5), 1) for it in written]
+        further[1:-1] -= further[1:-1].min()
+    return further

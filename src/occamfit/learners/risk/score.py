@@ -4,8 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from occamfit.core.conditions import IsMissing
-from occamfit.core.forms.criteria import Criterion
 from occamfit.core.forms.risk import Line, RiskScore
 from occamfit.core.tally import tally
 from occamfit.learners.portable import log, steady
@@ -48,12 +46,9 @@ def _sample(task: Task) -> Task:
 
 def _lines(found: Points) -> tuple[Line, ...]:
     """With positive points only, the weightiest columns first."""
-    candidates, lines = found.groups.candidates, []
-    for candidate, points in sorted(zip(found.groups.lines, found.points.tolist(), strict=True)):
-        condition, answer = candidates.condition(candidate), points > 0
-        if not (isinstance(condition, IsMissing) or candidates.has_gaps(candidate)):
-            condition = replace(condition, missing=not answer)  # A gap then scores nothing.
-        lines.append(Line((Criterion(condition, answer),), abs(points)))
+    scored = sorted(zip(found.groups.lines, found.points.tolist(), strict=True))
+    criterion = found.groups.candidates.criterion
+    lines = [Line((criterion(line, points > 0),), abs(points)) for line, points in scored]
     columns = [line.criteria[0].column for line in lines]
     weight = dict.fromkeys(columns, 0)
     for column, line in zip(columns, lines, strict=True):

@@ -12,7 +12,8 @@ import numpy as np
 from occamfit.arrays import Floats, Indices
 from occamfit.core.forms.tree import Leaf, Node, Split, Tree
 from occamfit.core.tally import tally
-from occamfit.learners.risk.candidates import Candidates, entropy
+from occamfit.learners.risk.candidates import Candidates
+from occamfit.learners.risk.impurities import entropy, impurity
 from occamfit.learners.risk.request import RiskRequest
 from occamfit.learners.task import Task
 
@@ -74,16 +75,11 @@ def _group(
     sizes, cases = np.stack([whole - yes, yes], axis=1)
     saved = entropy(*whole) - entropy(sizes, cases).sum(axis=0)
     # The log loss says how much of a gain is more than chance.
-    gains = _impurity(*whole) - _impurity(sizes, cases).sum(axis=0)
+    gains = impurity(*whole) - impurity(sizes, cases).sum(axis=0)
     gains *= 1 - candidates.prices / saved.clip(min=1e-9)
     too_small = (sizes.min(axis=0) < limits.min_leaf) | (saved <= candidates.prices)
     gains[too_small | (len(path) == limits.max_depth)] = -np.inf
     return _Group(rows, path, whole[1, 0] / len(rows), gains, cases / sizes.clip(min=1))
-
-
-def _impurity(rows: Floats, cases: Floats) -> Floats:
-    """Kearns and Mansour's (1996). It ignores the classes' shares, and ranks well."""
-    return np.sqrt(cases * (rows - cases))
 
 
 def _allowed_gains(leaf: _Group, leaves: list[_Group], candidates: Candidates) -> Floats:

@@ -10,12 +10,13 @@ from occamfit.core.conditions import Condition
 from occamfit.core.forms.scorecard import LARGEST_CELL, RUNGS, Rate, unit, unit_drop
 from occamfit.learners.annealing.energy import Penalty
 from occamfit.learners.binning import bin_columns
-from occamfit.learners.column_tests import MOST_CUTS, column_tests
+from occamfit.learners.column_tests import column_tests
 from occamfit.learners.portable import LN_2, exp, log
 from occamfit.learners.scorecard.kernels import CANDIDATE, CandidateLines
 from occamfit.learners.task import Task
 from occamfit.tables.table import Column
 
+_MOST_CUTS = 32  # For each column. Finer thresholds cost more bits.
 _RUNGS_AROUND_SPREAD = range(-5, 3)  # Units from about a fiftieth of the spread to five times it.
 _WIDEST_SPREADS = 1e4  # Outliers are drawn in to here, so that float32 keeps the other lines.
 _UNITS = np.array([unit(rung) for rung in range(RUNGS[0] - 1, RUNGS[-1] + 4)])
@@ -23,7 +24,7 @@ _UNITS = np.array([unit(rung) for rung in range(RUNGS[0] - 1, RUNGS[-1] + 4)])
 
 def candidate_lines(task: Task, penalty: Penalty) -> tuple[CandidateLines, list[Condition | Rate]]:
     """The candidates as the kernels see them, and as the form does."""
-    bins = bin_columns(task.table.columns, MOST_CUTS, task.clock)
+    bins = bin_columns(task.table.columns, _MOST_CUTS, task.clock)
     labels = task.table.labels.codes.astype(np.uint8)
     ranks, cells = np.empty_like(bins.codes), np.zeros(bins.codes.shape, dtype=np.float32)
     records, meanings = [], list[Condition | Rate]()

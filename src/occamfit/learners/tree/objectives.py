@@ -7,6 +7,7 @@ from typing import Any
 
 from occamfit.core.issuing import Candidate
 from occamfit.core.record import FrontierPoint, Search
+from occamfit.learners.advice import neglected_classes
 from occamfit.learners.task import Learned, Task
 from occamfit.learners.tree.costs import Costs, Limits
 from occamfit.learners.tree.exact import Proof, minimise_bound, minimise_cost
@@ -34,6 +35,9 @@ def smallest_bound(task: Task, limits: Limits, search: str) -> Learned:
         learned = _proven(task, minimise_bound(task, limits, start=start, work=work), learned)
     if not gain:
         return learned
+    recalls = task.appraise(learned.candidates[0].model).recalls
+    if len(recalls) == 2 and neglected_classes(recalls):
+        return learned  # A few more right answers are not what a rare outcome needs.
     notice = (
         "A larger tree is likely to be more accurate, though its bound is looser: in "
         f"cross-validation one got at least {gain * 100:.2g}% more of the rows right. For such a "
