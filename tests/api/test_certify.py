@@ -185,5 +185,5 @@ def test_a_tree_of_any_depth_saves_loads_prints_and_verifies(tmp_path):
     occamfit.save(certify(rule, X, y), tmp_path / "deep.json")
     deep = occamfit.load(tmp_path / "deep.json")
     assert (deep.model_.depth, deep.score(X, y)) == (3000, 1)
-    assert len(str(deep.model_).splitlines()) == 6000
+    assert len(str(deep.model_).splitlines()) == 6000 + len(deep.model_.footnote)
     assert verify(deep, X, y)

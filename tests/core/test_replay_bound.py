@@ -22,7 +22,7 @@ from tests.clinic import clinic
 from tests.core.building import header_of, most_failures, stump
 
 ROUTE, TREE = Route("holdout", 0.3), Settings("tree", {})
-PLAIN = 3 / 16 * 3 / 4 * 7 / 8
+PLAIN, RISK = 3 / 16 * 3 / 4 * 7 / 8, 1 / 8 * 3 / 4 * 7 / 8
 
 
 def header(columns=4, **reading):
@@ -42,15 +42,17 @@ def weight(settings=TREE, route=ROUTE, of=None):
         ((TREE, Route("holdout", 0.5, 42)), 3 / 16 * 1 / 8 * 1 / 64 * 3 / 4),
         # What the common seeds leave, a half for a number, and one digit with the exponent 0.
         ((TREE, Route("holdout", 0.3, 7)), 3 / 16 * 3 / 4 * (1 / 32 / 2 / 320) * 3 / 4),
-        ((Settings("tree", {"max_depth": 3}),), PLAIN / 8 * (1 / 32 / 8)),
-        ((Settings("tree", {"min_recall": {"a": 0.9}}),), PLAIN / 8 * (1 / 32 / 3 / 8)),
-        ((Settings("tree", {"new": None}),), PLAIN / 8 * (257**-4 / 32) * (257**-5 / 2)),
+        ((Settings("tree", {"max_depth": 3}),), PLAIN / 8 * (1 / 40 / 8)),
+        ((Settings("tree", {"min_recall": {"a": 0.9}}),), PLAIN / 8 * (1 / 40 / 3 / 8)),
+        ((Settings("risk", {"monotone": {"x0": 1}}),), RISK / 8 * (1 / 40 / 4 * 3 / 8)),
+        ((Settings("risk", {"positive": "a"}),), RISK / 8 * (1 / 40 / 3)),
+        ((Settings("tree", {"new": None}),), PLAIN / 8 * (257**-4 / 40) * (257**-5 / 2)),
         ((replace(TREE, ignored=2),), PLAIN / 16 * 2 * (1 / 4 / 6) ** 2),
         ((replace(TREE, categorical=1),), PLAIN / 8 * (1 / 16 / 4)),
         ((TREE, replace(ROUTE, group="g")), PLAIN / 8 * (1 / 16 / 5)),
-        ((TREE, ROUTE, header(keep_case=True)), PLAIN / 8 / 32),
-        ((TREE, ROUTE, header(na=("999",))), PLAIN / 8 * (1 / 32 / 16)),
-        ((TREE, ROUTE, header(na=())), PLAIN / 8 * (1 / 32 / 16)),
+        ((TREE, ROUTE, header(keep_case=True)), PLAIN / 8 / 40),
+        ((TREE, ROUTE, header(na=("999",))), PLAIN / 8 * (1 / 40 / 16)),
+        ((TREE, ROUTE, header(na=())), PLAIN / 8 * (1 / 40 / 16)),
     ],
 )
 def test_worked_examples(arguments, expected):

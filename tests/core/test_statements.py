@@ -28,8 +28,8 @@ def test_statements_name_their_rows_and_claim_one_side():
         ("classes", "recall", "no", None),
         ("classes", "recall", "yes", None),
         ("rules", "error", None, "glucose ≤ 150 and smoker = Current"),
-        ("rules", "error", None, "glucose ≤ 150 and (smoker ≠ Current, or missing)"),
-        ("rules", "error", None, "glucose > 150 or missing"),
+        ("rules", "error", None, "glucose ≤ 150 and smoker ≠ Current"),
+        ("rules", "error", None, "glucose > 150"),
     ]
     assert {it.upper for it in statements if it.metric == "recall"} == {1}
     assert {it.lower for it in statements if it.metric == "error"} == {0}

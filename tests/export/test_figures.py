@@ -99,7 +99,9 @@ def test_every_leaf_and_the_model_show_their_bounds_rounded_up(leaves):
     words = " ".join(words_of(replace(record, certificate=certificate)))
     assert sorted(re.findall(r"≤ ([0-9.]+)%", words)) == [f"{10 + at}.1" for at in range(leaves)]
     assert "at most 70.1%" in words
-    assert words.count("or missing") == leaves - 1
+    # The table has no gaps, so only the splits that break the footnote's rule mention them.
+    splits = [it for it in record.model.nodes if isinstance(it, Split)]
+    assert words.count("or missing") == sum(it.condition.missing for it in splits)
     assert "folded" not in words
 
 
@@ -113,10 +115,10 @@ def test_an_edge_shows_the_exact_threshold_and_where_gaps_go(missing):
 
 
 def test_a_large_tree_folds_says_so_and_accounts_for_every_leaf():
-    words = " ".join(words_of(random_tree(200, SHORT)))
+    words = " ".join(cells := words_of(random_tree(200, SHORT)))
     assert "200 leaves, so it is folded" in words
     hidden = sum(map(int, re.findall(r"\[\+ (\d+) leaves\]", words)))
-    assert hidden + len(re.findall(r"≤ [0-9.]+%|no bound(?! on recall)", words)) == 200
+    assert hidden + len(re.findall(r"≤ [0-9.]+%", words)) + cells.count("–") == 200
 
 
 def test_a_folded_tree_opens_its_busiest_splits_and_accounts_for_every_row():
@@ -132,7 +134,7 @@ def test_a_folded_tree_opens_its_busiest_splits_and_accounts_for_every_row():
     tree = replace(side, nodes=(Split(AtMost("x", -1.0), 1, 60), *moved(1), *moved(60)))
     words = words_of(certified_record(tree, table))
     folds = [word for word in words if word.endswith("leaves]")]
-    assert folds == ["x ≤ -1  [+ 30 leaves]", "x > 210 or missing  [+ 8 leaves]"]
+    assert folds == ["x ≤ -1  [+ 30 leaves]", "x > 210  [+ 8 leaves]"]
     ends = [at for at, word in enumerate(words) if word == "odd"]
     assert [sum(int(words[at + step]) for at in ends) for step in (1, 2)] == [1000, 500]
 

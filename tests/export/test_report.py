@@ -204,7 +204,8 @@ def test_very_many_classes_give_a_list_of_mistakes():
     true, given = np.unravel_index(confusion.argmax(), confusion.shape)
     assert "commonest mistakes" in text
     assert f"True class Answer Rows {true} {given} {confusion.max()} " in text
-    assert len(re.findall("recall at least|no bound on recall", text)) == 45
+    recalls = record.certificate.family("classes")
+    assert [it for it in recalls if f" {it.label} {it.rows} {it.rows - it.hits} " not in text] == []
 
 
 def test_a_model_without_a_certificate_gets_no_report():

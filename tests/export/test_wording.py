@@ -26,8 +26,8 @@ def printed(record, format):
         (0.0, 0.12301, "risk at most 12.4%"),
         (0.12399, 1.0, "risk at least 12.3%"),
         (0.12399, 0.99501, "risk 12.3% to 99.6%"),
-        (0.0, 0.995, "no bound on risk"),
-        (0.0, 1.0, "no bound on risk"),
+        (0.0, 0.995, "–"),
+        (0.0, 1.0, "–"),
     ],
 )
 def test_a_range_is_rounded_outward(lower, upper, words):

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -96,8 +97,8 @@ def test_close_values_and_gaps_are_told_apart(name, values):
 @pytest.mark.parametrize("name", WITH_ALL_ROWS)
 def test_a_copied_column_that_was_paid_for_changes_no_bound(name):
     X, y = clinic()
-    single = make(name, columns_considered=5).fit(X[["glucose"]], y)
-    double = make(name, columns_considered=5).fit(X[["glucose"]].assign(copy=X.glucose), y)
+    single = make(name, holdout=None, columns_considered=5).fit(X[["glucose"]], y)
+    double = clone(single).fit(X[["glucose"]].assign(copy=X.glucose), y)
     assert single.certificate_.error_bound == double.certificate_.error_bound
 
 
@@ -111,7 +112,8 @@ def test_a_copied_column_does_not_hide_the_signal(name):
 @pytest.mark.parametrize("name", names_with("columns_considered"))
 def test_columns_dropped_earlier_are_paid_for(name):
     X, y = np.repeat([[1.0], [2.0]], 100, axis=0), np.repeat([0, 1], 100)
-    few, many = (make(name, columns_considered=d).fit(X, y).certificate_ for d in (None, 64))
+    estimators = (make(name, holdout=None, columns_considered=d) for d in (None, 64))
+    few, many = (it.fit(X, y).certificate_ for it in estimators)
     assert (few.errors, many.errors, many.model.header.columns_considered) == (0, 0, 64)
     assert few.bit_costs["columns"] < 1
     assert many.bit_costs["columns"] >= np.log2(64) - 1e-9

@@ -50,15 +50,16 @@ def test_each_held_out_bound_is_clopper_pearsons_at_its_share_of_delta(name, mon
     assert np.isclose(weights / max(weights.sum(), 1), pick).any()
     for it in certificate.statements:
         share = 0.1 * pick / len(certificate.family(it.family))
-        sides = {"error": (it.hits, it.upper), "recall": (it.rows - it.hits, 1 - it.lower)}
-        errors, bound = sides[it.metric]
-        expected = beta.isf(share, errors + 1, it.rows - errors) if errors < it.rows else 1
-        assert bound == pytest.approx(expected)
+        upper, lower = (it.hits, it.upper), (it.rows - it.hits, 1 - it.lower)
+        sides = {"error": [upper], "recall": [lower], "risk": [upper, lower], "auc": []}[it.metric]
+        for errors, bound in sides:
+            expected = beta.isf(share / len(sides), errors + 1, it.rows - errors)
+            assert bound == pytest.approx(expected if errors < it.rows else 1)
 
 
 @pytest.mark.parametrize("name", WITH_ALL_ROWS)
 def test_on_all_rows_the_counts_are_those_of_the_users_rows(name):
-    assert_counted_on(make(name).fit(*noisy_halves(300)), *noisy_halves(300))
+    assert_counted_on(make(name, holdout=None).fit(*noisy_halves(300)), *noisy_halves(300))
 
 
 @every_route

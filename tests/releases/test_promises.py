@@ -4,6 +4,7 @@ import json
 import pickle
 import runpy
 
+import numpy as np
 import pytest
 from sklearn.base import clone
 from sklearn.datasets import load_breast_cancer
@@ -15,6 +16,8 @@ from tests.releases.record import behaviour, interface, rows
 RELEASES = sorted(path.parent for path in FIXTURES.glob("*/interface.json"))
 every_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 PICKLES = sorted(FIXTURES.glob("*/pickles/*.pickle"))
+# That release multiplied their probabilities by the class weights, which was a wrong result.
+TILTED = {("version_1", "tree_groups"), ("version_1", "tree_recall")}
 
 # A pickled estimator notes the version of scikit-learn that it was made beside.
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
@@ -24,12 +27,20 @@ def recorded(release, name):
     return json.loads((release / f"{name}.json").read_text(encoding="utf-8"))
 
 
+def shares_in_leaves(tree, X):
+    counts = np.array(tree.model_.rule_counts())[tree.model_.outcomes(tree.model_.table_of(X[:8]))]
+    return (counts / counts.sum(axis=1, keepdims=True)).round(9).tolist()
+
+
 @pytest.mark.parametrize("path", PICKLES, ids=lambda path: f"{path.parts[-3]}/{path.stem}")
 def test_a_pickle_opens_and_behaves_as_it_did(path):
     release, saved = path.parents[1], pickle.loads(path.read_bytes())
+    expected = recorded(release, "pickles")[path.stem]
+    if (release.name, path.stem) in TILTED:
+        expected["probabilities"] = shares_in_leaves(saved, rows(release, path.stem)[0])
     for copy in saved, pickle.loads(pickle.dumps(saved)):
         seen = json.loads(json.dumps(behaviour(path.stem, copy, release)))
-        assert seen == recorded(release, "pickles")[path.stem]
+        assert seen == expected
 
 
 @every_release

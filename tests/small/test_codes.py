@@ -11,10 +11,16 @@ import numpy as np
 import pytest
 
 from occamfit.core.bounds import appraise
-from occamfit.core.codes import column_set_term, signed_weight, size_weight, spelled_number_nats
+from occamfit.core.codes import (
+    column_set_term,
+    points_term,
+    signed_weight,
+    size_weight,
+    spelled_number_nats,
+)
 from occamfit.core.conditions import AtMost, IsMissing, OneOf
 from occamfit.core.forms.prototypes import Axis, Prototype, Prototypes
-from occamfit.core.forms.scorecard import Bonus, Rate, Scorecard, points_term
+from occamfit.core.forms.scorecard import Bonus, Rate, Scorecard
 from occamfit.core.header import Header
 from tests.core.building import table_of
 

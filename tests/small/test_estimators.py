@@ -73,7 +73,7 @@ def test_a_scorecard_finds_two_of_three_signs():
     assert sorted(fitted.model_.outline()) == [
         ("colour = red", "+1"),
         ("test is missing", "+1"),
-        ("visit on or after 2023-01-01 or missing", "+1"),
+        ("visit on or after 2023-01-01", "+1"),
     ]
     assert (fitted.model_.cutoff, fitted.certificate_.errors) == (1, 0)
 

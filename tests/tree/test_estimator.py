@@ -4,6 +4,7 @@ import pickle
 from datetime import date, timedelta
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from joblib import parallel_config
@@ -213,9 +214,8 @@ def test_class_weights_buy_recall_on_the_rare_class():
     plain, balanced = (OccamTreeClassifier(class_weight=it).fit(X, y) for it in (None, "balanced"))
     totals = [sum(tree.certificate_.recall_bounds.values()) for tree in (plain, balanced)]
     assert totals[1] > totals[0] + 0.2
-    assert (
-        balanced.classes_[balanced.predict_proba(X).argmax(axis=1)] == balanced.predict(X)
-    ).all()
+    shares = pd.Series(y == balanced.classes_[1]).groupby(balanced.apply(X)).transform("mean")
+    assert balanced.predict_proba(X)[:, 1] == pytest.approx(shares)
 
 
 @pytest.mark.parametrize("holdout", [None, 0.4])

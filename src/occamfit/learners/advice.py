@@ -41,8 +41,8 @@ def advice(
     neglected = neglected_classes(certificate.family("classes"))
     if neglected and len(certificate.confusion) == 2:
         yield RiskScoreAdvice(
-            f"{_neglect(neglected)} To sort the rows by its risk, fit a risk score, with "
-            "RiskScoreClassifier or --model risk."
+            f"{_neglect(neglected, parameters)} To sort the rows by its risk, fit a risk score, "
+            f"with RiskScoreClassifier or --model risk.{again}"
         )
         return
     commonest, baseline_error = certificate.baseline
@@ -56,19 +56,20 @@ def advice(
             f"{', '.join(remedies)} or another --model.{again}"
         )
     if neglected:
-        flags = {"class_weight": "--balanced (class_weight)"}
-        if parameters.get("objective") == "certificate":
-            flags["min_recall"] = "--min-recall (min_recall)"
-        offered = " or ".join(flag for name, flag in flags.items() if name in parameters)
-        yield f"{_neglect(neglected)} If it matters, use {offered or 'class weights'}.{again}"
+        yield _neglect(neglected, parameters) + again
 
 
-def _neglect(neglected: Sequence[Statement]) -> str:
+def _neglect(neglected: Sequence[Statement], parameters: Mapping[str, Any]) -> str:
+    flags = {"class_weight": "--balanced (class_weight)"}
+    if parameters.get("objective") == "certificate":
+        flags["min_recall"] = "--min-recall (min_recall)"
+    offered = " or ".join(flag for name, flag in flags.items() if name in parameters)
     rare = max(neglected, key=lambda it: it.rows)
     others = f" ({len(neglected) - 1:,} more like it)" * (len(neglected) > 1)
     return (
         f"The class {rare.label!r} is rare, and its certified recall is only "
-        f"{percent_down(rare.lower)}{others}: a low overall error can hide that."
+        f"{percent_down(rare.lower)}{others}: a low overall error can hide that. To miss fewer, "
+        f"use {offered or 'class weights'}."
     )
 
 

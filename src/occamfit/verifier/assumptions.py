@@ -26,7 +26,8 @@ def unchecked(document: Json, form: Form, found: Recount, replayed: bool) -> Ite
             yield "The leaves' counts, which do not come from these rows."
     if "group" in certificate or certificate["method"] == "holdout":
         yield "That the shuffle acts as a random one, and was not redrawn by changing the columns."
-    if "calibration" in document["model"]:
+    model = document["model"]
+    if "calibration" in model or any("shares" in it for it in model.get("prototypes", ())):
         yield "The calibration, whose probabilities are estimates that no bound covers."
     if "flow" in document:
         yield "The flow of rows: how many were unlabelled, and how many of each class were fitted."

@@ -42,6 +42,15 @@ class Calibration:
             intercept, slope = _newton(x - centre, rows, events, intercept)
         return cls(*(float(f"{it:.{_DIGITS}g}") for it in (intercept - slope * centre, slope)))
 
+    @classmethod
+    def fit_through(cls, even: float, scores: Floats, rows: ArrayLike, cases: ArrayLike) -> Self:
+        """The same, with a risk of a half at the score `even`."""
+        # With each row mirrored in that score and its class swapped, the best intercept is 0.
+        mirrored = np.append(scores - even, even - scores)
+        both = np.append(rows, rows), np.append(cases, np.subtract(rows, cases))
+        slope = cls.fit(mirrored, *both).slope
+        return cls(-slope * even, slope)
+
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
 

@@ -241,6 +241,19 @@ class Model(ABC):
         return counts
 
 
+def class_shares(counts: Sequence[int], answer: int, classes: int, by_majority: bool) -> Floats:
+    """From the fitting rows by class, of a leaf or prototype that gives the class `answer`."""
+    if len(counts) != classes or not any(counts):
+        return np.eye(1, classes, answer).ravel()
+    votes = np.array(counts, dtype=np.float64)
+    lead, noise = votes.max() - votes[answer], np.sqrt(votes.max() + votes[answer])
+    # That class wins a near tie, so that probabilities and predictions agree.
+    if by_majority and votes.argmax() != answer and lead <= 2 * noise:
+        votes[answer] = votes.max() * (1 + 1e-6)
+    votes /= votes.sum()
+    return votes
+
+
 def check_two_classes(header: Header, noun: str) -> None:
     if (classes := len(header.classes)) > 2:
         # scikit-learn's checks look for the first sentence.

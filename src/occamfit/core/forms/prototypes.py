@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, ClassVar, Literal, Self
 
@@ -41,6 +41,8 @@ class Prototype:
     label: Label
     cells: tuple[Cell, ...]
     """One for each axis."""
+    shares: tuple[tuple[Label, float], ...] = field(default=(), compare=False)
+    """Each class's share of the fitting rows that are nearest to it, if that is known."""
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,7 @@ class Prototypes(Model):
         for prototype in self.prototypes:
             cells = tuple(prototype.cells[at] for at in order)
             rank = self.header.key(prototype.label), *(() if it is None else (it,) for it in cells)
-            by_rank[rank] = Prototype(prototype.label, cells)
+            by_rank[rank] = replace(prototype, cells=cells)
         if len(by_rank) < len(self.prototypes):
             raise InputError("A prototype is listed twice.")
         object.__setattr__(self, "axes", tuple(self.axes[at] for at in order))
@@ -134,6 +136,14 @@ class Prototypes(Model):
     def classify(self, table: Table) -> Indices:
         classes = np.array([self.header.class_index(it.label) for it in self.prototypes])
         return classes[self.nearest(table)]
+
+    def probabilities(self, table: Table) -> Floats:
+        return np.array(list(map(self._shares, self.prototypes)))[self.nearest(table)]
+
+    def _shares(self, prototype: Prototype) -> list[float]:
+        known = prototype.shares or [(prototype.label, 1.0)]
+        by_class = {self.header.class_index(label): share for label, share in known}
+        return [by_class.get(at, 0.0) for at in range(len(self.header.classes))]
 
     @property
     def size(self) -> int:
@@ -218,6 +228,7 @@ class Prototypes(Model):
             "columns": [{"column": axis.column, "scale": axis.scale} for axis in self.axes],
             "prototypes": [
                 {"label": prototype.label, "cells": list(map(written, self.axes, prototype.cells))}
+                | ({"shares": self._shares(prototype)} if prototype.shares else {})
                 for prototype in self.prototypes
             ],
         }
@@ -229,7 +240,10 @@ class Prototypes(Model):
                 it if it is None or isinstance(it, str) else float(it) for it in entry["cells"]
             )
             keyed = tuple(header.key(it) if isinstance(it, str) else it for it in cells)
-            return Prototype(header.classes[header.class_index(entry["label"])], keyed)
+            shares = tuple(zip(header.classes, map(float, entry.get("shares", ())), strict=False))
+            if shares and not math.isclose(sum(share for _, share in shares), 1):
+                raise InputError('The "shares" of a prototype must add up to 1 over the classes.')
+            return Prototype(header.classes[header.class_index(entry["label"])], keyed, shares)
 
         axes = tuple(Axis(axis["column"], float(axis["scale"])) for axis in fields["columns"])
         return cls(header, fields["distance"], axes, tuple(map(read, fields["prototypes"])))

@@ -22,7 +22,7 @@ from occamfit.core.conditions import (
     phrase,
     simplified,
 )
-from occamfit.core.forms.model import Model, Ranking, Uses, check_two_classes, uses_of
+from occamfit.core.forms.model import Model, Ranking, Uses, check_two_classes, class_shares, uses_of
 from occamfit.core.frequencies import Frequencies, RowSet
 from occamfit.core.header import Header
 from occamfit.tables.table import InputError, Table
@@ -139,7 +139,7 @@ class Tree(Model):
         leaves, classes = self.leaves.values(), len(self.header.classes)
         answers = zip(leaves, self.leaf_classes(), strict=True)
         return np.array(
-            [_shares(it.counts, answer, classes, by_majority) for it, answer in answers]
+            [class_shares(it.counts, answer, classes, by_majority) for it, answer in answers]
         )
 
     def explain(self, table: Table) -> list[str]:
@@ -193,7 +193,9 @@ class Tree(Model):
         return self.rule_text(index)
 
     def band_codes(self, frequencies: Frequencies) -> Iterator[tuple[float, int]]:
-        return self._path_codes(frequencies, self.positive)
+        # Other forms have bands too, and a user may choose among the forms by looking.
+        form = self.form_term().nats
+        return ((nats + form, r) for nats, r in self._path_codes(frequencies, self.positive))
 
     def ranking_code(self, frequencies: Frequencies) -> list[Term]:
         # The leaves in order, for each but the first whether it ties, and which class is the event.
@@ -349,18 +351,6 @@ class TreePrior:
         names = codes.class_term(self._header, Frequencies(class_rows, {}))
         terms = [choice("form", Tree.prior), (given_labels and names.given_labels) or names]
         return codes.total_nats(terms, int(class_rows.sum())) / math.log(2)
-
-
-def _shares(counts: Sequence[int], answer: int, classes: int, by_majority: bool) -> Floats:
-    if len(counts) != classes or not any(counts):
-        return np.eye(1, classes, answer).ravel()
-    votes = np.array(counts, dtype=np.float64)
-    lead, noise = votes.max() - votes[answer], np.sqrt(votes.max() + votes[answer])
-    # The leaf's class wins a near tie, so that probabilities and predictions agree.
-    if by_majority and votes.argmax() != answer and lead <= 2 * noise:
-        votes[answer] = votes.max() * (1 + 1e-6)
-    votes /= votes.sum()
-    return votes
 
 
 def _depth_first(nodes: Sequence[Node]) -> tuple[Node, ...]:

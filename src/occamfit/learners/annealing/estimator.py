@@ -1,9 +1,9 @@
 """What the annealed estimators share: their parameters, and the choice among the chains' models."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar
 
 from occamfit.core.forms.model import Model
 from occamfit.core.issuing import Candidate
@@ -11,6 +11,8 @@ from occamfit.core.record import FrontierPoint, Search
 from occamfit.learners.base import CertifiedClassifier
 from occamfit.learners.screening import MOST_ROWS
 from occamfit.learners.task import Learned, Task
+
+Form = TypeVar("Form", bound=Model)
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -27,7 +29,13 @@ class AnnealedClassifier(CertifiedClassifier):
     random_state: int | None = 0
 
 
-def best_of(task: Task, name: str, ranked: Iterator[Model], constant: Model) -> Learned:
+def best_of(
+    task: Task,
+    name: str,
+    ranked: Iterator[Form],
+    constant: Form,
+    calibrated: Callable[[Form], Form],
+) -> Learned:
     """Choose among the chains' models, which come best first, and one that always says the same."""
     # Rough bounds can be out by a nat or two, so true ones decide where they are cheap.
     cheap = not task.held_out_rows and task.table.rows <= MOST_ROWS and not task.clock.expired()
@@ -39,4 +47,5 @@ def best_of(task: Task, name: str, ranked: Iterator[Model], constant: Model) -> 
     by_size = {model.size: points[model] for model in reversed(models)}
     frontier = tuple(by_size[size] for size in sorted(by_size))
     search = Search(False, f"the {name} that a local search met", frontier)
-    return Learned(tuple(map(Candidate, models if task.weighted else models[:1])), search)
+    offered = map(calibrated, models if task.weighted else models[:1])
+    return Learned(tuple(map(Candidate, offered)), search)

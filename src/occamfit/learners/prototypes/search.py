@@ -1,6 +1,7 @@
 """From a task to chains over medoids, and from their best states back to models."""
 
 import math
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from typing import Final
@@ -9,7 +10,9 @@ import numpy as np
 
 from occamfit.arrays import Floats
 from occamfit.core import codes
+from occamfit.core.forms.model import class_shares
 from occamfit.core.forms.prototypes import WIDEST_EXPONENT, Axis, Cell, Prototype, Prototypes
+from occamfit.core.frequencies import cross_tabulate
 from occamfit.learners.annealing.energy import Penalty
 from occamfit.learners.annealing.estimator import best_of
 from occamfit.learners.annealing.halving import HOTTEST, MOST_SLICES, restarts, successive_halving
@@ -66,7 +69,7 @@ class PrototypeSearch:
         constant = self.state([int(usual.argmax())], columns=1, squared=False)
         constant.exponents[0] = -self.shifts[0]  # A scale of 1 is the cheapest for one prototype.
         models = (self.model(chain.best) for chain in chains)
-        return best_of(task, "prototypes", models, self.model(constant))
+        return best_of(task, "prototypes", models, self.model(constant), self._with_shares)
 
     def state(self, rows: list[int], columns: int, squared: bool) -> Medoids:
         """These medoids, on the best few columns."""
@@ -89,6 +92,18 @@ class PrototypeSearch:
         )
         distance: Final = "euclidean" if state.squared else "manhattan"
         return Prototypes(self.task.header, distance, axes, tuple(prototypes))
+
+    def _with_shares(self, model: Prototypes) -> Prototypes:
+        table, classes = self.task.table, model.header.classes
+        counts = cross_tabulate(
+            model.nearest(table), table.labels.codes, (model.size, len(classes))
+        )
+        prototypes = []
+        for prototype, rows in zip(model.prototypes, counts.tolist(), strict=True):
+            answer = model.header.class_index(prototype.label)
+            shares = class_shares(rows, answer, len(classes), not self.task.weighted).tolist()
+            prototypes.append(replace(prototype, shares=tuple(zip(classes, shares, strict=True))))
+        return replace(model, prototypes=tuple(prototypes))
 
 
 def _normalised(column: Column) -> tuple[Floats, int]:

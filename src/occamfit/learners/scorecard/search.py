@@ -5,14 +5,14 @@ from functools import partial
 
 import numpy as np
 
+from occamfit.arrays import Floats
 from occamfit.core.forms.calibration import Calibration
-from occamfit.core.forms.model import Model
 from occamfit.core.forms.scorecard import LARGEST_CUTOFF, Bonus, Rate, Scorecard
 from occamfit.core.frequencies import cross_tabulate
 from occamfit.learners.annealing.energy import Penalty, error_nats
 from occamfit.learners.annealing.estimator import best_of
 from occamfit.learners.annealing.halving import MOST_SLICES, restarts, successive_halving
-from occamfit.learners.portable import log
+from occamfit.learners.portable import log, steady
 from occamfit.learners.scorecard.candidates import candidate_lines
 from occamfit.learners.scorecard.kernels import BOTH, LINE, Lines, anneal
 from occamfit.learners.screening import screened
@@ -47,9 +47,7 @@ class ScorecardSearch:
         usual = int(task.class_costs.argmax())
         constant = Scorecard(header, (), (), 0, header.classes[1 - usual], header.classes[usual])
         models = (self.model(chain.best[0], chain.bound) for chain in chains)
-        learned = best_of(task, "scorecards", models, constant)
-        candidates = (replace(it, model=self._calibrated(it.model)) for it in learned.candidates)
-        return replace(learned, candidates=tuple(candidates))
+        return best_of(task, "scorecards", models, constant, self._calibrated)
 
     def model(self, lines: Lines, bound: float) -> Scorecard:
         bonuses, rates, header = [], [], self.task.header
@@ -62,13 +60,17 @@ class ScorecardSearch:
         model = Scorecard(header, tuple(bonuses), tuple(rates), 0, above, otherwise)
         return replace(model, cutoff=self._cutoff(model, bound))
 
-    def _calibrated(self, model: Model) -> Scorecard:
-        assert isinstance(model, Scorecard)
+    def _calibrated(self, model: Scorecard) -> Scorecard:
         table = self.task.table
         beyond = (model.scores(table) - model.cutoff).clip(-_WIDEST_MARGIN, _WIDEST_MARGIN)
         is_above = table.labels.codes == model.header.class_index(model.above)
         margins, which, rows = np.unique(beyond, return_inverse=True, return_counts=True)
-        calibration = Calibration.fit(margins, rows, np.bincount(which, is_above))
+        cases = np.bincount(which, is_above)
+        calibration = Calibration.fit(margins, rows, cases)
+        # With equal costs, programs count on the likelier class being the one predicted.
+        disagrees = (steady(calibration.risks(margins)) > 1 / 2) != (margins > 0)
+        if disagrees.any() and not self.task.weighted:
+            calibration = Calibration.fit_through(_boundary(margins), margins, rows, cases)
         return replace(model, calibration=calibration)
 
     def _cutoff(self, model: Scorecard, bound: float) -> int:
@@ -82,3 +84,9 @@ class ScorecardSearch:
         errors = under[:, 1] + under[-1, 0] - under[:, 0]
         slope = error_nats(float(errors.min()), float(table.rows), bound) / self.pool.penalty.price
         return int(levels[(slope * errors - log(counts.sum(axis=1))).argmin()])
+
+
+def _boundary(margins: Floats) -> float:
+    """Halfway between the nearest scores on the two sides of the cut-off."""
+    below, above = margins[margins <= 0], margins[margins > 0]
+    return float(below.max() + above.min()) / 2 if len(below) and len(above) else 0.0

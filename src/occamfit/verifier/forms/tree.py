@@ -90,7 +90,8 @@ class PlainRiskTree(PlainTree):
         return Fraction(self.outline.positions[self.keys[leaf]] == self.positive)
 
     def band_prices(self, code: Code) -> Iterable[tuple[Decimal, int]]:
-        return self.rule_prices(code, list(self.outline.positions)[self.positive])
+        prices = self.rule_prices(code, list(self.outline.positions)[self.positive])
+        return [(weight * Decimal(self.prior), pointers) for weight, pointers in prices]
 
     def order_terms(self, code: Code) -> list[Term]:
         """The tree, which class is positive, the order of the leaves, and which of them tie."""

@@ -131,7 +131,7 @@ class Dataset:
 
 
 def weighted(tree: Tree, weights: Sequence[float]) -> Tree:
-    """With the class weights that chose its labels, so that its probabilities agree with them."""
+    """With the class weights that chose its labels, which need not be the leaves' majorities."""
     factors = tuple(zip(tree.header.classes, weights, strict=True))
     return replace(tree, class_weights=factors) if len(set(weights)) > 1 else tree
 

@@ -4,7 +4,6 @@ Multipliers on the classes with a level turn it into weighted searches. Those re
 the trade-off, so thresholds are then slid until the levels are just met.
 """
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,23 +11,22 @@ import numpy as np
 from occamfit.core.forms.tree import Tree
 from occamfit.core.frequencies import cross_tabulate
 from occamfit.core.issuing import Candidate
-from occamfit.core.tally import tally
 from occamfit.learners.binning import GAP_BIN
 from occamfit.learners.cuts import GAPS_YES_BITS
 from occamfit.learners.portable import LN_2, exp
-from occamfit.learners.task import Task
 from occamfit.learners.tree.costs import Costs
-from occamfit.learners.tree.greedy.dataset import weighted
 from occamfit.learners.tree.greedy.nodes import (
     BIT,
     BITS,
     COLUMN,
     HIGH,
+    LABEL,
     LEAF,
     LOW,
     Nodes,
     RowList,
     children,
+    join,
 )
 from occamfit.learners.tree.greedy.splitter import GINI
 from occamfit.learners.tree.local.goals import Figures, RecallBounds
@@ -86,12 +84,19 @@ class RecallSearch:
         return candidates
 
     def _meet(self, levels: RecallLevels, met: list[_Entry], seeds: list[_Entry]) -> Tree:
-        local, best = self._local, self._best(levels, met)
-        slid = [self._slide(entry, levels) for entry in (best, *seeds)]
-        slid.sort(key=lambda entry: self._score(levels, entry.figures))
-        trees = (_reweighted(local.tree(entry.found), local.task) for entry in slid)
-        winner = next(filter(None, trees), None)
-        return winner or local.tree(best.found)
+        slid = [self._slide(entry, levels) for entry in (self._best(levels, met), *seeds)]
+        found = self._best(levels, slid).found
+        nodes = self._reached(found.nodes, self._local.root.rows)
+        return self._local.tree(PricedTree(nodes, found.costs))
+
+    def _reached(self, nodes: Nodes, rows: RowList) -> Nodes:
+        """Without the splits that no longer decide anything, since a threshold slid past them."""
+        if nodes[0, COLUMN] == LEAF:
+            return nodes
+        sides = zip(children(nodes), self._local.grower.divide(nodes[0], rows), strict=True)
+        kept = [self._reached(child, part) for child, part in sides if len(part)]
+        alike = all(len(it) == 1 and it[0, LABEL] == kept[0][0, LABEL] for it in kept)
+        return kept[0] if len(kept) == 1 or alike else join(nodes[0], *kept)
 
     def _explore(self) -> tuple[RecallBounds, list[_Entry]]:
         """Bisects on each multiplier. Returns the last weighted goal, and the trees met."""
@@ -190,22 +195,3 @@ class RecallSearch:
             return figures
         split[[HIGH, BITS]] = cut + 1, round(bits[cut] * BIT)
         return moved
-
-
-def _reweighted(tree: Tree, task: Task) -> Tree | None:
-    """With weights raised until each leaf's label wins, or None if no weights would do."""
-    counts, answers = tally(tree, task.table, False).outcomes[:, :-1], tree.leaf_classes()
-    reached = counts.any(axis=1)
-    counts, answers = counts[reached], answers[reached]
-    own = counts[np.arange(len(counts)), answers]
-    if not own.all():
-        return None
-    given = dict(tree.class_weights)
-    weights = np.array([given.get(label, 1.0) for label in tree.header.classes])
-    # These are difference constraints on logarithms, which Bellman-Ford settles in so many rounds.
-    for _ in range(len(weights) + 1):
-        votes = counts * weights
-        if not (losing := votes.argmax(axis=1) != answers).any():
-            return weighted(replace(tree, class_weights=()), weights.tolist())
-        np.maximum.at(weights, answers[losing], (votes.max(axis=1) / own)[losing] * (1 + 1e-6))
-    return None
