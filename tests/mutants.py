@@ -42,6 +42,8 @@ FITTING = "core/test_fitting.py::test_"
 HELD_OUT = "core/test_held_out_bound.py::test_"
 RECERTIFYING = "core/test_recertifying.py::test_"
 REPLAY = "core/test_replay_bound.py::test_"
+RISKS = "risk/test_bounds.py::test_"
+SCORES = "risk/test_code.py::test_worked_examples"
 SMALL = "small/test_codes.py::test_"
 WRAPPER = "learners/test_holdout.py::test_"
 
@@ -68,6 +70,11 @@ COUNTED_SETTINGS = REPLAY + "the_core_counts_the_columns_that_were_left_out_or_r
 OWN_ORDER = FITTING + "the_learner_gets_rows_and_columns_in_an_order_of_the_cores_own"
 FIVE_TIMES = DOUBTS + "each_row_five_times_or_more"
 TENTH = DOUBTS + "a_tenth_of_the_fresh_rows_is_old"
+BANDS = RISKS + "the_bands_of_a_worked_example_on_all_rows"
+AUC = RISKS + "the_auc_of_a_worked_example_on_all_rows"
+FRESH_RISKS = RISKS + "fresh_rows_pay_only_for_their_share_of_delta"
+RISK_COVERAGE = RISKS + "each_family_fails_no_more_often_than_delta"
+CONTRADICTED = RISKS + "fresh_rows_contradict_a_range_just_when_their_own_excludes_it"
 PROTOTYPES = SMALL + "prototypes_cost_what_their_names_weigh"
 SCORECARDS = SMALL + "scorecards_cost_what_their_names_weigh"
 
@@ -76,7 +83,7 @@ BOUNDS = {
     "no ln(1/δ)": (" + confidence_nats(confidence)", "", ALL_ROWS + "reference_value"),
     "no Z": (" + pointer_nats(price.pointers, table_rows)", "", ALL_ROWS + "reference_value"),
     "the pointers' rows count": ("max(rows - price.rows_used, 0)", "rows", NOT_EVIDENCE),
-    "the model is free": ("frequencies) if self.all_rows else []", "frequencies) * 0", WORKED),
+    "the model is free": ("[*code, *self.surcharge]", "[*self.surcharge]", WORKED),
     "the error has no Z": ("Price(self.nats, self.pointers,", "Price(self.nats, 0,", WORKED),
     "the error's pointer rows count": (
         "self.pointers, self.pointers)",
@@ -92,10 +99,66 @@ BOUNDS = {
     "freeing a pointer is free": ("price.nats + sum(paid)", "price.nats", WORKED),
     "the recalls at 1.5 δ": ("math.log(classes)", "math.log(classes / 1.5)", COVERAGE),
     "a rule has no Z": ("surcharge, pointers, pointers)", "surcharge, 0, pointers)", WORKED),
-    "a rule's pointer rows count": (", pointers, pointers)", ", pointers, 0)", WORKED),
+    "a rule's pointer rows count": (
+        "surcharge, pointers, pointers)",
+        "surcharge, pointers, 0)",
+        WORKED,
+    ),
     "a rule has no δ/L": ("math.log(rules)", "0", PICK),
     "a rule has no share of the pick": ("Price(nats + surcharge,", "Price(nats,", PICK),
     "the rules at 1.5 δ": ("math.log(rules)", "math.log(rules / 1.5)", COVERAGE),
+    "one side's δ for a band's two sides": ("= math.log(2) + total", "= total", RISK_COVERAGE),
+    "a band has no δ/J": ("math.log(len(ranking.bands))", "0", RISK_COVERAGE),
+    "a band has no share of the pick": (
+        "(2) + total_nats(self.surcharge, self.rows)",
+        "(2)",
+        FRESH_RISKS,
+    ),
+    "a band is free on all rows": ("Price(nats + both_sides,", "Price(both_sides,", BANDS),
+    "a band has no Z": ("both_sides, pointers, pointers)", "both_sides, 0, pointers)", BANDS),
+    "a band's pointer rows count": (
+        "both_sides, pointers, pointers)",
+        "both_sides, pointers, 0)",
+        BANDS,
+    ),
+    "the AUC's order is free": ("in (*code, *self.surcharge)]", "in self.surcharge]", AUC),
+    "the AUC has no share of the pick": ("in (*code, *self.surcharge)]", "in code]", FRESH_RISKS),
+    "the AUC has no Z": ("len(pointers), used)", "0, used)", AUC),
+    "the AUC's pointer cases count": ("cases - used", "cases", AUC),
+    "the AUC's pointer controls count": ("controls - used", "controls", AUC),
+}
+PAIRS = {
+    "pairs in place of N": (
+        "nats / min(controls, cases)",
+        "nats / (controls * cases)",
+        RISK_COVERAGE,
+    ),
+    "the larger class in place of N": ("nats / min(", "nats / max(", FRESH_RISKS),
+    "a tie is in the right order": ("2 * lower + controls", "2 * (lower + controls)", AUC),
+}
+RISK_FORM = {
+    "the score's prior is too large": ("[float] = 1 / 32", "[float] = 1 / 16", SCORES),
+    "the score's labels are free": (
+        "codes.label_term([self.positive, self.negative], self.header, frequencies),",
+        "",
+        SCORES,
+    ),
+    "which class is positive is free": ('"classes", 1 / 2', '"classes", 1', SCORES),
+    "the number of criteria is free": ("codes.size_weight(count + 1)", "1", SCORES),
+    "the criteria's columns are free": ("math.comb(columns + count - 1, count)", "1", SCORES),
+    "the criteria's tests are free": ('term.purpose != "columns"', "False", SCORES),
+    "a test's opposite is free": ('"constants", 1 / 2', '"constants", 1', SCORES),
+    "the points are free": ("list(map(abs, points))", "[1]", SCORES),
+    "a plain score is free": ('"shape", PLAIN', '"shape", 1', SCORES),
+    "an elaborate score is free": ('"shape", ELABORATE', '"shape", 1', SCORES),
+    '"any" is plain': ("count == len(points) and ", "", SCORES),
+    "negative points are plain": (" and min(points) > 0", "", SCORES),
+    '"<" is plain': ("it.is_strict for", "False for", SCORES),
+    "lines and strictness are free": ("count * math.log(2 * count) + ", "", SCORES),
+    "the signs are free": (" + len(points) * math.log(2)", "", SCORES),
+    "the cut is free": ("1 / (len(self.totals) + 1)", "1", SCORES),
+    "a band's ends are free": ("math.comb(len(self.totals) + 1, 2)", "1", BANDS),
+    "the form of an order is free": ("[self.form_term(), *", "[*", AUC),
 }
 CODES = {
     "pointers are free": ("math.log(rows / pointer.class_rows.sum())", "0", CONDITIONS),
@@ -137,6 +200,15 @@ TREE = {
     "a repeated leaf is free": ("repeat if same_class", "1 if same_class", TREES),
     "a rule's branches are free": ('choice("branch", 1 / 2)', 'choice("branch", 1)', RULES),
     "a rule's length is free": ('choice("shape", 1 / 2)', 'choice("shape", 1)', RULES),
+    "the form of a leaf's band is free": ("nats + form", "nats", BANDS),
+    "the leaves' order is free": ("math.lgamma(self.n_leaves + 1) + ", "", AUC),
+    "the leaves' ties are free": (" + (self.n_leaves - 1) * math.log(2)", "", AUC),
+    "a risk tree's event is free": ('choice("classes", 1 / 2)', 'choice("classes", 1)', AUC),
+    "fresh rows order the leaves": (
+        "if frozen:",
+        "if False:",
+        RISKS + "the_order_of_a_trees_leaves_comes_from_rows_that_are_not_counted",
+    ),
 }
 PROTOTYPE_FORM = {
     "the prototypes' prior is too large": ("= 7 / 32", "= 9 / 32", PROTOTYPES),
@@ -188,8 +260,13 @@ ISSUING = {
         DOUBTS + "a_table_that_could_recur_cannot_seed_its_shuffle",
     ),
     "the fitting rows are counted": ("flatnonzero(masks[1])", "flatnonzero(masks[0])", HANDED),
+    "held-out rows order the leaves": (
+        "zip(models, count.fitting, strict=True)",
+        "zip(models, [it.outcomes for it in count.counted], strict=True)",
+        RISKS + "the_order_of_a_trees_leaves_comes_from_rows_that_are_not_counted",
+    ),
     "the model may lack a label": (
-        "if appraisal.confusion[-1].any():",
+        "if not frozen and appraisal.confusion[-1].any():",
         "if False:",
         HELD_OUT + "labels_that_the_model_lacks_are_errors_on_fresh_rows_and_refused_otherwise",
     ),
@@ -301,7 +378,8 @@ SETTINGS = {
     "changing nothing is free": ("else -math.log(_NO_CHANGE)", "else 0", WEIGHTS),
     "the changes are free": (", *changes])", "])", WEIGHTS),
     "which column is free": ("columns / OF_COLUMNS[name]", "1 / OF_COLUMNS[name]", WEIGHTS),
-    "which label is free": ("naming + label + ", "naming + ", WEIGHTS),
+    "which label is free": ("naming + key + ", "naming + ", WEIGHTS),
+    "which label is positive is free": ("len(header.classes) / NAME", "1 / NAME", WEIGHTS),
     "a new name is free": ("else spelling_nats([name])", "else 0", WEIGHTS),
     "a rare value is free": ("return spelled - ", "return - ", WEIGHTS),
     "telling capitals apart is free": ("if header.reading.keep_case:", "if False:", WEIGHTS),
@@ -309,10 +387,11 @@ SETTINGS = {
 }
 CERTIFICATE = {
     "a family's comparisons do not share δ": (
-        " + math.log(sizes[it.family])",
-        "",
+        "sides * sizes[it.family]",
+        "sides",
         RECERTIFYING + "a_family_shares_delta_when_it_is_compared",
     ),
+    "a band's two ends are compared at one's δ": ("sides = 2", "sides = 1", CONTRADICTED),
 }
 GUARDS = {
     "copies are not noticed": ("yield from copy_doubts", "copy_doubts", FIVE_TIMES),
@@ -362,11 +441,13 @@ MUTANTS = [
     Mutant(name, file, *change)
     for file, changes in {
         "core/bounds.py": BOUNDS,
+        "core/auc.py": PAIRS,
         "core/codes.py": CODES,
         "core/forms/model.py": MODEL,
         "core/forms/tree.py": TREE,
         "core/forms/prototypes.py": PROTOTYPE_FORM,
         "core/forms/scorecard.py": SCORECARD_FORM,
+        "core/forms/risk.py": RISK_FORM,
         "core/issuing.py": ISSUING,
         "core/sampling.py": SAMPLING,
         "core/fitting.py": FIT,

@@ -1,15 +1,18 @@
 """Models and tables for the tests of the exports."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 import numpy as np
 import pandas as pd
 from hypothesis import strategies as st
 
-from occamfit.core.conditions import AtMost, IsMissing, OneOf, Until
+from occamfit.core.conditions import AtMost, Below, IsMissing, OneOf, Until
+from occamfit.core.forms.calibration import Calibration
+from occamfit.core.forms.criteria import Criterion
 from occamfit.core.forms.prototypes import Axis, Prototype, Prototypes
+from occamfit.core.forms.risk import Line, RiskScore
 from occamfit.core.forms.scorecard import Bonus, Rate, Scorecard
 from occamfit.core.forms.tree import Leaf, Split, Tree
 from occamfit.core.header import ColumnType, Header
@@ -77,6 +80,7 @@ def cases(draw, form):
     names = draw(st.permutations(AWKWARD))[:4]
     kinds = dict(zip(names, ("number", "number", "date", "text"), strict=True))
     classes, keep_case = draw(st.sampled_from(LABELS)), draw(st.booleans())
+    classes = classes[:2] if form.startswith("risk") else classes
     header = header_of(kinds, classes, keep_case=keep_case, na=("NA", "?", "-999"))
     # PostgreSQL stops where arithmetic overflows or underflows. Trees do none.
     sizes = st.floats(-1e300, 1e300) if form == "tree" else _moderate_floats()
@@ -148,6 +152,27 @@ class _Builder:
         cutoff = round(score) + len(bonuses) if abs(score) < 1e14 else 0
         return Scorecard(self.header, bonuses, rates, cutoff, *self.header.classes[:2])
 
+    def risk_tree(self):
+        tree = replace(self.tree(), positive=self.pick(self.header.classes))
+        return tree.with_counts(self.random.integers(9, size=(tree.n_leaves, 3)), frozen=False)
+
+    def risk_score(self):
+        lines = tuple(
+            Line(
+                tuple(self.criterion() for _ in range(self.pick((1, 1, 3)))), self.pick((-2, 1, 3))
+            )
+            for _ in range(self.pick((0, 1, 5)))
+        )
+        labels = self.header.classes[:: self.pick((1, -1))]
+        score = RiskScore(self.header, lines, *labels, 0, (), Calibration(-1.3, 0.7))
+        return replace(score, cut=self.pick([*score.totals, score.totals.stop]))
+
+    def criterion(self):
+        test = self.condition()
+        if isinstance(test, AtMost) and self.pick((False, True)):
+            test = Below(test.column, test.threshold, test.missing)
+        return Criterion(test, self.pick((False, True)))
+
     def prototypes(self):
         columns = self.pick(
             [self.header.columns[at:] for at in range(4)] + [self.header.columns[:2]]
@@ -186,13 +211,17 @@ def certified_record(model, table, route=ALL_ROWS, **fields):
     return Record(certificate.model, certificate, **fields)
 
 
-def random_tree(leaves, names, classes=("a", "b"), categories=("x", "y", "z"), route=ALL_ROWS):
-    """A certified tree, on columns that are categories, dates, and then all numbers."""
-    random = np.random.default_rng(leaves)
+def _random_table(seed, names, classes, categories):
+    random = np.random.default_rng(seed)
     columns = {name: random.normal(size=400) for name in names}
     columns[names[0]] = random.choice(categories, 400)
     columns[names[1]] = [datetime(2024, 1, 1) + timedelta(days=day) for day in range(400)]
-    table = table_of(random.choice(classes, 400), **columns)
+    return table_of(random.choice(classes, 400), **columns), random
+
+
+def random_tree(leaves, names, classes=("a", "b"), categories=("x", "y", "z"), route=ALL_ROWS):
+    """A certified tree, on columns that are categories, dates, and then all numbers."""
+    table, random = _random_table(leaves, names, classes, categories)
     header = Header.of(table)
 
     def condition():
@@ -204,6 +233,14 @@ def random_tree(leaves, names, classes=("a", "b"), categories=("x", "y", "z"), r
         return AtMost(names[at], round(random.normal(), 3), missing)
 
     return certified_record(grown(header, leaves, condition, random), table, route)
+
+
+def risk_models(names, classes):
+    """A certified risk score and risk tree, on the same columns."""
+    tree = random_tree(5, names, classes, names).model
+    lines = tuple(Line((Criterion(it.condition, True),), 2) for it in tree.splits.values())
+    models = RiskScore(tree.header, lines, *classes, 3, (3,)), replace(tree, positive=classes[0])
+    return [certified_record(model, _random_table(5, names, classes, names)[0]) for model in models]
 
 
 def small_models(names, classes):

@@ -18,7 +18,7 @@ from occamfit.export import notebook
 from occamfit.export.formats import render
 from occamfit.tables.frames import from_frame
 from occamfit.tables.table import InputError
-from tests.export.examples import cases, random_tree, small_models
+from tests.export.examples import cases, random_tree, risk_models, small_models
 
 PLAIN = ("kind", "day", "age", "bmi")
 MARKUP = (
@@ -68,6 +68,8 @@ def test_the_browser_would_notice_a_request_and_an_error(show):
         lambda: random_tree(60, MARKUP, MARKUP, MARKUP),
         lambda: small_models(MARKUP, MARKUP[:2])[0],
         lambda: small_models(MARKUP, MARKUP[:2])[1],
+        lambda: risk_models(MARKUP, MARKUP[:2])[0],
+        lambda: risk_models(MARKUP, MARKUP[:2])[1],
     ],
 )
 def test_it_fetches_nothing_runs_nothing_and_shows_names_as_text(browser, show, build):

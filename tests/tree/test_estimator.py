@@ -2,6 +2,7 @@
 
 import pickle
 from datetime import date, timedelta
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -316,3 +317,19 @@ def test_min_recall_on_few_held_out_cases_finds_an_easy_rule():
         recalls = tree.fit(*two_conditions(500, seed)).certificate_.recall_bounds
         assert recalls[True] >= 0.5
         assert recalls[False] > 0.8
+
+
+def test_no_leaf_is_left_that_a_slid_threshold_cut_off():
+    for seed, level in product(range(6), (0.85, 0.9)):
+        tree = OccamTreeClassifier(min_recall={"ill": level}, holdout=0.3)
+        assert all(map(any, tree.fit(*rare(3000, seed)).model_.rule_counts()))
+
+
+@pytest.mark.parametrize("estimator", [OccamTreeClassifier(), occamfit.ID3Classifier(max_depth=3)])
+def test_importances_and_leaves_are_those_of_scikit_learn_on_the_same_tree(estimator):
+    X = np.array(list(product([0, 1], repeat=3))).repeat([90, 60, 70, 80, 200, 150, 90, 60], axis=0)
+    y = X[:, 1] & X[:, 2]
+    ours, theirs = estimator.fit(X, y), DecisionTreeClassifier().fit(X, y)
+    assert ours.feature_importances_ == pytest.approx(theirs.feature_importances_)
+    assert len(set(zip(ours.apply(X), theirs.apply(X), strict=True))) == 3
+    assert [ours.model_.nodes[at].label for at in ours.apply(X)] == y.tolist()

@@ -109,7 +109,11 @@ class Header:
                 f"A positive class needs two classes, but there are {len(self.classes)}. "
                 "Each has its own certified recall."
             )
-        return self.classes[self.class_index(positive)]
+        return self.spelled(positive)
+
+    def spelled(self, label: Label) -> Label:
+        """The class of this label, as it is written here."""
+        return self.classes[self.class_index(label)]
 
     def with_classes(self, labels: Collection[Label]) -> "Header":
         """With these labels among the classes, spelled as they are here."""

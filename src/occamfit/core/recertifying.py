@@ -57,6 +57,7 @@ def certify_record(before: Record, read: Callable[[Request], Parts], terms: Term
         [Candidate(model)], parts, route, float(terms.confidence), map_parts=map_parts
     )
     notices += certificate.doubts
+    notices += _reordering(model, certificate.model)
     if len(parts) == 1:
         notices += guard_notices(parts[0](), model.header)
     if terms.fresh:
@@ -99,6 +100,14 @@ class _Unmet:
                 yield f"No row has the model's category {_some(sorted(keys))} in {name!r}."
 
 
+def _reordering(before: Model, after: Model) -> Iterator[str]:
+    if before.ranking and after.ranking and (before.ranking.scores != after.ranking.scores).any():
+        yield (
+            "The leaves' risks were counted on these rows, which puts them in a new order. The AUC "
+            "is that of the newly certified tree. --fresh (fresh=True) keeps the order."
+        )
+
+
 def _some(names: Sequence[object]) -> str:
     return f"{names[0]!r}" + f" or {len(names) - 1:,} more" * (len(names) > 1)
 
@@ -134,5 +143,5 @@ def _met_with(model: Model, table: Table, terms: Terms, frozen: bool) -> Model:
             header.columns_considered, table.width, int(terms.columns_considered or 0)
         ),
     )
-    model = replace(model, header=header)
+    model = model.with_header(header)
     return model if frozen else model.seen_in(table)

@@ -68,7 +68,7 @@ class Settings:
         parameters = dict(self.parameters)
         for name, value in self.parameters.items():
             if name == "positive":
-                parameters[name] = header.classes[header.class_index(value)]
+                parameters[name] = header.spelled(value)
             elif name == "monotone":
                 parameters[name] = {column: int(value[column]) for column in sorted(value)}
             elif isinstance(value, Mapping):

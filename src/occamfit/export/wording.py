@@ -13,6 +13,10 @@ _MOST_STATEMENTS_NAMED = 4
 _CROSS_VALIDATED = "cross-validated "
 
 
+def noun(model: Model) -> str:
+    return f"risk {model.noun}" if model.ranking and model.rule_ids else model.noun
+
+
 def rows_counted(certificate: Certificate) -> str:
     kind = {"all_rows": "row", "holdout": "held-out row", "fresh": "fresh row"}
     return plural(certificate.rows, kind[certificate.method])
@@ -67,7 +71,9 @@ def cut(model: Model) -> str:
     if model.rule_ids:
         leaves = plural(int(flagged.sum()), "leaf", "leaves")
         least = model.ranking.risks[flagged].min()
-        return f'As a classifier it answers "{event}" in {leaves}, from a risk of {least:.1%} up.'
+        in_order = (model.ranking.risks[~flagged] < least).all()
+        which = f", from a risk of {least:.1%} up" if in_order else ""
+        return f'As a classifier it answers "{event}" in {leaves}{which}.'
     return f'As a classifier it answers "{event}" from a total of {scores[flagged].min()} up.'
 
 

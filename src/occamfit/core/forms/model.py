@@ -218,6 +218,10 @@ class Model(ABC):
             kinds=kinds, infer_others=False, optional=unused, reading=self.header.reading
         )
 
+    def with_header(self, header: Header) -> Self:
+        """The same predictor. The classes may be more, or spelled and ordered in another way."""
+        return replace(self, header=header)
+
     def seen_in(self, table: Table) -> Self:
         """The same predictor, with the table's spellings of its categories in the header."""
         uses, keep_case = self.uses(), self.header.reading.keep_case

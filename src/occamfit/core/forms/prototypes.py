@@ -243,7 +243,7 @@ class Prototypes(Model):
             shares = tuple(zip(header.classes, map(float, entry.get("shares", ())), strict=False))
             if shares and not math.isclose(sum(share for _, share in shares), 1):
                 raise InputError('The "shares" of a prototype must add up to 1 over the classes.')
-            return Prototype(header.classes[header.class_index(entry["label"])], keyed, shares)
+            return Prototype(header.spelled(entry["label"]), keyed, shares)
 
         axes = tuple(Axis(axis["column"], float(axis["scale"])) for axis in fields["columns"])
         return cls(header, fields["distance"], axes, tuple(map(read, fields["prototypes"])))

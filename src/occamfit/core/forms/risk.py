@@ -144,6 +144,10 @@ class RiskScore(Model):
         first, last = (self.bands[index][end] for end in (0, -1))
         return str(first) if first == last else f"{first} to {last}"
 
+    def with_header(self, header: Header) -> Self:
+        positive, negative = map(header.spelled, (self.positive, self.negative))
+        return replace(self, header=header, positive=positive, negative=negative)
+
     def with_counts(self, counts: Integers, frozen: bool) -> Self:
         if frozen and self.calibration:
             return self
@@ -242,7 +246,7 @@ class RiskScore(Model):
             )
             for line in fields["lines"]
         )
-        labels = [header.classes[header.class_index(fields[it])] for it in ("positive", "negative")]
+        labels = [header.spelled(fields[it]) for it in ("positive", "negative")]
         calibration = Calibration.from_json(fields.get("calibration"))
         score = cls(header, lines, labels[0], labels[1], int(fields["cut"]), (), calibration)
         starts = fields["bands"] if "bands" in fields else _default_starts(score.possible_totals)

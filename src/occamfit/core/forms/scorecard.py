@@ -251,7 +251,7 @@ class Scorecard(Model):
             for it in fields["bonuses"]
         )
         rates = (Rate(it["column"], float(it["per"]), int(it["points"])) for it in fields["rates"])
-        above, otherwise = (header.classes[header.class_index(it)] for it in _labels(fields))
+        above, otherwise = (header.spelled(it) for it in _labels(fields))
         cutoff, calibration = (
             int(fields["cutoff"]),
             Calibration.from_json(fields.get("calibration")),

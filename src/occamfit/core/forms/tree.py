@@ -165,6 +165,16 @@ class Tree(Model):
     def rule_counts(self) -> list[tuple[int, ...]]:
         return [leaf.counts for leaf in self.leaves.values()]
 
+    def with_header(self, header: Header) -> Self:
+        def moved(node: Node) -> Node:
+            if isinstance(node, Split) or len(node.counts) != len(self.header.classes):
+                return node
+            counts = dict(zip(map(header.spelled, self.header.classes), node.counts, strict=True))
+            return Leaf(node.label, tuple(counts.get(label, 0) for label in header.classes))
+
+        positive = None if self.positive is None else header.spelled(self.positive)
+        return replace(self, header=header, nodes=tuple(map(moved, self.nodes)), positive=positive)
+
     def with_counts(self, counts: Integers, frozen: bool) -> Self:
         if frozen:
             return self
@@ -308,7 +318,7 @@ class Tree(Model):
         unreached = dict.fromkeys(list(position)[1:], True)
         for node in fields["nodes"]:
             if "label" in node:
-                label = header.classes[header.class_index(node["label"])]
+                label = header.spelled(node["label"])
                 nodes.append(Leaf(label, tuple(node.get("counts", ()))))
                 continue
             for child in node["yes"], node["no"]:
@@ -318,11 +328,11 @@ class Tree(Model):
             condition = condition_from_json(node, header)
             nodes.append(Split(condition, position[node["yes"]], position[node["no"]]))
         weights = tuple(
-            (header.classes[header.class_index(entry["label"])], entry["weight"])
+            (header.spelled(entry["label"]), entry["weight"])
             for entry in fields.get("class_weights", ())
         )
         if (positive := fields.get("positive")) is not None:
-            positive = header.classes[header.class_index(positive)]
+            positive = header.spelled(positive)
         tree = cls(header, tuple(nodes), weights, positive)
         if len(tree.nodes) < len(nodes):
             lost = f"node {next(iter(unreached))}" if unreached else "a loop of nodes"

@@ -116,7 +116,7 @@ def plurality(votes: NDArray[np.integer], weights: tuple[float, ...]) -> Indices
 def labels_from_json(
     document: Mapping[str, Any], header: Header
 ) -> tuple[tuple[Label, ...], tuple[float, ...]]:
-    labels = tuple(header.classes[header.class_index(label)] for label in document["labels"])
+    labels = tuple(header.spelled(label) for label in document["labels"])
     return labels, tuple(map(float, document["weights"]))
 
 

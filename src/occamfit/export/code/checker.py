@@ -32,7 +32,6 @@ _RISKS = """
 A band's risk is at most the error of calling each of its rows a control, and at least 1 minus that
 of calling each a case. The AUC is 1 minus the error of ordering pairs of a case and a control."""
 
-_TREE = "occamfit.verifier.forms.tree"
 _PRICING = "encode", "rule_prices", "band_prices", "order_terms", "constants", "classes", "test"
 
 
@@ -50,7 +49,6 @@ def checker(record: Record, plain_form: str | None) -> str:
         families["rule_claims"] = "statements"
     about, covers, without = _EVERY_ROUTE, 'lambda it: "statements" not in it', tuple[str, ...]()
     if model.ranking is not None:
-        form = "PlainRiskTree" if module == _TREE else form
         families |= {"band_claims": "risks", "auc_claims": "risks"}
         covers = 'lambda it: "statements" in it'
         # Leaving out the model's price is what keeps this one within 400 lines.

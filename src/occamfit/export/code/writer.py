@@ -36,7 +36,7 @@ class CodeWriter(ABC):
         """The numbers that mark a gap, such as -999."""
 
     def label(self, label: Label) -> str:
-        return self.literal(self.header.classes[self.header.class_index(label)])
+        return self.literal(self.header.spelled(label))
 
     def when(self, condition: Condition, answer: bool) -> str:
         """The start of a branch for the rows that give this answer."""

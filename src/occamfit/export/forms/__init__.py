@@ -24,8 +24,6 @@ class FormExport(Generic[AnyModel]):
     form: ClassVar[str]
     shows: ClassVar[tuple[str, ...]] = ()
     """The families of statements that its text and picture include. Others are printed below."""
-    plain_form: ClassVar[str | None] = None
-    """For the lone checker: the verifier's class that reads this form row by row."""
     outcome_name: ClassVar[str] = "outcome"
     """For a model of risks: what code calls the whole number that a row's risk depends on."""
 
@@ -41,6 +39,11 @@ class FormExport(Generic[AnyModel]):
             if name not in self.shows and tabulated(name, family[0].certificate)
         }
         self.has_figure = type(self).picture is not FormExport.picture
+
+    @property
+    def plain_form(self) -> str | None:
+        """For the lone checker: the verifier's class that reads this form row by row."""
+        return None
 
     def text(self) -> list[str]:
         """Lines that are safe to print in a terminal."""

@@ -28,7 +28,6 @@ class TreeExport(FormExport[Tree]):
     form = Tree.form
     shows = "rules", "bands"
     outcome_name = "leaf"
-    plain_form = "occamfit.verifier.forms.tree.PlainTree"
 
     @cached_property
     def _rules(self) -> list[Wording]:
@@ -52,6 +51,11 @@ class TreeExport(FormExport[Tree]):
 
     def _rows(self, at: int) -> int:
         return sum(rule.statement.rows for rule in self._rules_under(at))
+
+    @property
+    def plain_form(self) -> str:
+        name = "PlainRiskTree" if self.model.ranking else "PlainTree"
+        return f"occamfit.verifier.forms.tree.{name}"
 
     def text(self) -> list[str]:
         if not self._rules:

@@ -69,13 +69,14 @@ def _sentences(record: Record, certificate: Certificate) -> Iterator[str]:
     model, header, route = record.model, record.model.header, certificate.route
     fitted, rows = record.search is not None, plural(certificate.fingerprint.rows, "labelled row")
     outcome = f'"{header.target}"' + (f' = "{model.ranking.event}"' if model.ranking else "")
+    noun = wording.noun(model)
     if fitted:
         yield (
-            f"We fitted a {model.noun} for {outcome} with occamfit, from {rows} and "
+            f"We fitted a {noun} for {outcome} with occamfit, from {rows} and "
             f"{plural(header.columns_considered, 'candidate predictor')}."
         )
     else:
-        yield f"We evaluated a {model.noun} for {outcome} on {rows} with occamfit."
+        yield f"We evaluated a {noun} for {outcome} on {rows} with occamfit."
     if route.group is not None:
         yield f'One row was drawn at random for each value of "{route.group}".'
     if route.method == "holdout":
@@ -104,4 +105,4 @@ def _sentences(record: Record, certificate: Certificate) -> Iterator[str]:
 
 def _settings(record: Record) -> list[str]:
     given = {name: it for name, it in record.parameters.items() if name not in _UNSAID and it}
-    return [f"{name} = {it}" for name, it in given.items() if name != "estimator"]
+    return [f"{name} = {it}" for name, it in given.items() if name != "estimator" and it != "auto"]

@@ -58,7 +58,7 @@ class Candidates:
                 bits.append(own_bits)
                 digits.append(further[high])
                 signs.append(-request.monotone.get(binning.name, 0) * (high != GAP_BIN))
-        nats = np.array(bits) * LN_2 + log(float(len(task.table.columns)))
+        nats = np.array(bits) * LN_2 + log(float(task.header.columns_considered))
         loss = entropy(float(task.table.rows), float(self.is_case.sum()))
         self.prices: Floats = _SHARE_OF_BITS * nats + _PRICE_OF_A_DIGIT * loss * np.array(digits)
         """In nats of log loss."""

@@ -1,6 +1,6 @@
 """What the estimators of risk scores and risk trees both do with their search."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from occamfit.core.forms.model import Model
 from occamfit.core.issuing import Candidate
@@ -19,17 +19,20 @@ def learn_risks(
 ) -> Learned:
     model, notices = fit(task), request.notices
     assert model.ranking is not None
-    if not (model.uses() or task.clock.expired()):
-        notices += (f"Every row gets the same risk. {_why_constant(task)}",)
+    if not task.clock.expired():
+        notices += tuple(_shortcomings(model, task))
     search = Search(False, over, estimates=cross_validate(task, fit, model.ranking))
     return Learned((Candidate(model),), search, notices)
 
 
-def _why_constant(task: Task) -> str:
+def _shortcomings(model: Model, task: Task) -> Iterator[str]:
     rarer, events = task.header.classes[task.class_rows.argmin()], int(task.class_rows.min())
-    if events < 2 * _FEW_EVENTS:
-        return (
-            f"There are too few events: it learned from only {plural(events, 'row')} of {rarer!r}, "
-            f"and each line or split needs about {_FEW_EVENTS}."
+    terms = model.size - bool(model.rule_ids)  # A tree has one split fewer than leaves.
+    result = "Its risks are likely to be overfitted" if terms else "Every row gets the same risk"
+    if events < _FEW_EVENTS * max(terms, 2):
+        yield (
+            f"{result}. There are too few events: it learned from only {plural(events, 'row')} of "
+            f"{rarer!r}, and each line or split needs about {_FEW_EVENTS}."
         )
-    return "No condition that the settings allow tells the classes apart by more than chance."
+    elif not terms:
+        yield f"{result}. No condition that the settings allow does better than chance."
