@@ -22,8 +22,14 @@ mutants: $(VENV)/.test
 	$(BIN)/python tests/mutants.py
 
 # make bench DATA=path/to/data
-bench: $(VENV)/.test $(VENV)/.peers
+bench: $(VENV)/.test $(VENV)/.peers $(VENV)/fasterrisk/.ready
 	$(BIN)/python -m benchmarks "$(DATA)"
+
+# It pins old libraries, so it gets an environment of its own.
+$(VENV)/fasterrisk/.ready: | $(BIN)/python
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet fasterrisk==0.1.10
+	@touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -13,6 +13,7 @@ import occamfit
 from occamfit import InputError, OccamTreeClassifier, RiskScoreClassifier
 from occamfit.core.forms.card import card_rows
 from occamfit.learners.risk import score as scoring
+from tests.clinic import clinic
 from tests.risk.making import admissions
 
 pytestmark = pytest.mark.filterwarnings("ignore::occamfit.core.notices.Notice")
@@ -34,6 +35,12 @@ def test_it_finds_the_score_that_made_the_table():
         ["test", "missing", "+1"],
     ]
     assert fitted(SCORE, max_points=3).model_.n_lines == 4
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_strong_sign_is_one_line_and_not_several_near_copies(seed):
+    lines = SCORE(positive="yes").fit(*clinic(2000, seed)).model_.criteria
+    assert sorted(it.column for it in lines) == ["glucose", "glucose", "smoker"]
 
 
 @each_learner

@@ -41,6 +41,8 @@ class Points(NamedTuple):
 
 def whole_points(selection: Selection, limits: Limits, clock: Clock) -> Points:
     groups, weights = selection.groups, selection.fit.weights[1:]
+    # No more lines than were selected: here the ridge would reward near copies unchecked.
+    limits = limits._replace(lines=len(groups.lines))
     if not groups.lines:
         return _scored(groups, np.zeros(0, dtype=np.int64))
     # Past the limit the largest weights are clipped, which can be worth it to keep the small ones.

@@ -21,6 +21,8 @@ from occamfit.learners.risk.logistic import (
     regress,
 )
 
+_FAINT_RIDGE = RIDGE / 30  # Just enough to keep the weights finite if the classes separate.
+
 
 class Selection(NamedTuple):
     groups: Groups
@@ -35,7 +37,8 @@ def select_lines(candidates: Candidates, most: int, clock: Clock) -> Selection:
         clock.report("Choosing lines", len(best.groups.lines) / most)
         start = np.append(best.fit.weights, 0.0)
         trials = (_fitted(best.groups.with_line(line), start) for line in _promising(best))
-        if (better := min([best, *trials], key=lambda it: it.cost)) is best:
+        cheaper = sorted((it for it in trials if it.cost < best.cost), key=lambda it: it.cost)
+        if (better := next((it for it in cheaper if _adds_something(best, it)), None)) is None:
             break
         best = better
     return best
@@ -47,6 +50,15 @@ def _fitted(groups: Groups, start: Floats) -> Selection:
     if (fit.weights[1:] * candidates.signs[lines] < 0).any():
         return Selection(groups, fit, np.inf)
     return Selection(groups, fit, fit.loss + candidates.prices[lines].sum())
+
+
+def _adds_something(old: Selection, new: Selection) -> bool:
+    """The ridge also rewards a near copy of a strong line, as two halves of a weight cost less."""
+    before, after = (
+        regress(it.design, *it.counts, [_FAINT_RIDGE] * len(it.lines), fit.weights).loss
+        for it, fit, _ in (old, new)
+    )
+    return bool(before - after > new.groups.candidates.prices[new.groups.lines[-1]])
 
 
 def _promising(old: Selection) -> list[int]:
