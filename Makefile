@@ -6,7 +6,7 @@ INSTALL = $(BIN)/python -m pip install --quiet --editable
 .PHONY: demo test lint mutants bench
 
 demo: $(VENV)/.base
-	$(BIN)/occamfit demo
+	$(BIN)/occamfit demo --model risk
 
 test: $(VENV)/.test
 	$(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal

@@ -32,9 +32,12 @@ def move_threshold(document):
     next(node for node in document["model"]["nodes"] if "at_most" in node)["at_most"] = 111
 
 
-def test_demo(occamfit):
-    out = occamfit("demo").out
-    assert "With 95% confidence the true error is at most 1" in out
+@pytest.mark.parametrize(
+    ("flags", "claim"), [([], "error is at most 1"), (["--model", "risk"], "AUC is at least 0.9")]
+)
+def test_demo(occamfit, flags, claim):
+    out = occamfit("demo", *flags).out
+    assert f"With 95% confidence the true {claim}" in out
     assert "it holds" in out
 
 

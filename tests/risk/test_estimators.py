@@ -39,8 +39,10 @@ def test_it_finds_the_score_that_made_the_table():
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_strong_sign_is_one_line_and_not_several_near_copies(seed):
-    lines = SCORE(positive="yes").fit(*clinic(2000, seed)).model_.criteria
-    assert sorted(it.column for it in lines) == ["glucose", "glucose", "smoker"]
+    model = SCORE(positive="yes").fit(*clinic(2000, seed)).model_
+    signs = {line.phrase(model.header) for line in model.lines if line.points > 1}
+    assert signs == {"glucose > 100", "glucose > 150", "smoker = Current"}
+    assert model.n_lines <= 4
 
 
 @each_learner

@@ -1,11 +1,18 @@
 """`occamfit demo`."""
 
+from typing import Annotated, Literal
+
+from typer import Option
+
 from occamfit.cli import options
 from occamfit.cli.terminal import progress_bar, tell
 
 
-def run(output: options.ModelOutput = None) -> None:
-    """Fit, certify and recheck a tree on the breast-cancer table that ships with scikit-learn."""
+def run(
+    output: options.ModelOutput = None,
+    model: Annotated[Literal["tree", "risk"], Option(help="A tree, or a risk score.")] = "tree",
+) -> None:
+    """Fit, certify and recheck a model on the breast-cancer table that ships with scikit-learn."""
     import polars as pl
     from sklearn.datasets import load_breast_cancer
 
@@ -13,19 +20,21 @@ def run(output: options.ModelOutput = None) -> None:
     from occamfit.api.verifying import verify
     from occamfit.export.text import overview, summary
     from occamfit.learners.clock import Clock
-    from occamfit.learners.tree.estimator import OccamTreeClassifier
+    from occamfit.learners.registry import LEARNERS
     from occamfit.tables.frames import from_frame
 
     options.refuse_overwrite(output)
     data = load_breast_cancer()
     X = pl.DataFrame(data.data, schema=data.feature_names.tolist(), orient="row")
     y = pl.Series("diagnosis", data.target_names[data.target])
-    table, tree = from_frame(X, y), OccamTreeClassifier()
+    table, estimator = from_frame(X, y), LEARNERS[model].load()()
+    if model == "risk":
+        estimator.set_params(positive="malignant")
     with progress_bar("Fitting") as show:
-        record = tree._fit_table(table, Clock(report=show))
+        record = estimator._fit_table(table, Clock(report=show))
     if output is not None:
-        save(tree, output)
-    verdict = verify(tree, X, y)
+        save(estimator, output)
+    verdict = verify(estimator, X, y)
     print(
         "Wisconsin breast-cancer biopsies, collected by Wolberg, Street and Mangasarian.",
         overview(table),
@@ -33,7 +42,7 @@ def run(output: options.ModelOutput = None) -> None:
         summary(record),
         "",
         "The independent verifier recounted all of this: it holds." if verdict else verdict,
-        "Now try your own table: occamfit fit DATA.csv --target COLUMN -o model.json",
+        f"Now try your own table: occamfit fit DATA.csv --target COLUMN --model {model} -o m.json",
         sep="\n",
         flush=True,
     )

@@ -73,6 +73,14 @@ def _panels(rows: Sequence[Row], sides: str, room: float) -> list[list[_TableCol
         columns = [_TableColumn(rows, at, widest, sides) for at in range(1, len(rows[0].cells))]
         if sum(column.width for column in columns) <= room:
             break
+    count = len(_packed(columns, room))
+    # In the least room that takes no more panels, so that the last is not left with one column.
+    while count > 1 and len(_packed(columns, room - 1)) == count:
+        room -= 1
+    return _packed(columns, room)
+
+
+def _packed(columns: Sequence[_TableColumn], room: float) -> list[list[_TableColumn]]:
     panels: list[list[_TableColumn]] = [[]]
     for column in columns:
         if sum(each.width for each in (*panels[-1], column)) > room:
