@@ -73,7 +73,7 @@ TENTH = DOUBTS + "a_tenth_of_the_fresh_rows_is_old"
 BANDS = RISKS + "the_bands_of_a_worked_example_on_all_rows"
 AUC = RISKS + "the_auc_of_a_worked_example_on_all_rows"
 FRESH_RISKS = RISKS + "fresh_rows_pay_only_for_their_share_of_delta"
-RISK_COVERAGE = RISKS + "each_family_fails_no_more_often_than_delta"
+RISK_COVERAGE = RISKS + "the_bands_fail_no_more_often_than_delta"
 CONTRADICTED = RISKS + "fresh_rows_contradict_a_range_just_when_their_own_excludes_it"
 PROTOTYPES = SMALL + "prototypes_cost_what_their_names_weigh"
 SCORECARDS = SMALL + "scorecards_cost_what_their_names_weigh"
@@ -131,7 +131,7 @@ PAIRS = {
     "pairs in place of N": (
         "nats / min(controls, cases)",
         "nats / (controls * cases)",
-        RISK_COVERAGE,
+        RISKS + "the_auc_fails_no_more_often_than_delta",
     ),
     "the larger class in place of N": ("nats / min(", "nats / max(", FRESH_RISKS),
     "a tie is in the right order": ("2 * lower + controls", "2 * (lower + controls)", AUC),
@@ -194,7 +194,7 @@ MODEL = {
     ),
 }
 TREE = {
-    "the tree's prior is too large": ("[float] = 1 / 2", "[float] = 9 / 16", TREES),
+    "the tree's prior is too large": ("[float] = 1 / 2", "[float] = 17 / 32", TREES),
     "the shape is free": ("] * len(self.nodes)", "] * 0", TREES),
     "the leaves are free": ("fromkeys(class_of, prior.leaf)", "fromkeys(class_of, 1)", TREES),
     "a repeated leaf is free": ("repeat if same_class", "1 if same_class", TREES),
@@ -211,14 +211,14 @@ TREE = {
     ),
 }
 PROTOTYPE_FORM = {
-    "the prototypes' prior is too large": ("= 7 / 32", "= 9 / 32", PROTOTYPES),
+    "the prototypes' prior is too large": ("= 7 / 32", "= 8 / 32", PROTOTYPES),
     "the distance is free": ("1 / 2, size_weight(", "size_weight(", PROTOTYPES),
     "the number of prototypes is free": ("size_weight(len(self.prototypes))", "1", PROTOTYPES),
     "the scales are free": ("1 / (away * (away + 1) * (away + 2) or 2)", "1", PROTOTYPES),
     "the prototypes' pointers are free": ("tuple(map(Pointer, twins))", "()", PROTOTYPES),
 }
 SCORECARD_FORM = {
-    "the scorecard's prior is too large": ("= 7 / 32", "= 9 / 32", SCORECARDS),
+    "the scorecard's prior is too large": ("= 7 / 32", "= 8 / 32", SCORECARDS),
     "which class is above is free": ("USUAL_ORDER if usual else OTHER_ORDER", "1", SCORECARDS),
     "the bonuses' points are free": ("[bonus.points for bonus in self.bonuses]", "[1]", SCORECARDS),
     "the cut-off is free": (

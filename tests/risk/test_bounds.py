@@ -140,11 +140,17 @@ def failures(build, route, trials, delta):
 
 @each_form
 @pytest.mark.parametrize("route", ["holdout", "fresh"])
-def test_each_family_fails_no_more_often_than_delta(build, route):
-    found = failures(build, ROUTES[route], 300, 0.4)
-    assert max(found.values()) <= most_failures(300, 0.4)
+def test_the_bands_fail_no_more_often_than_delta(build, route):
+    found = failures(build, ROUTES[route], 300, 0.4)["bands"]
     # Four ends at δ/4 each. Were they much looser, the trials could catch nothing.
-    assert found["bands"] >= binom.ppf(1e-3, 300, 1 - 0.905**4)
+    assert binom.ppf(1e-3, 300, 1 - 0.905**4) <= found <= most_failures(300, 0.4)
+
+
+@each_form
+@pytest.mark.parametrize("route", ["holdout", "fresh"])
+def test_the_auc_fails_no_more_often_than_delta(build, route):
+    """δ is small here, since even a bound with no margin at all fails only half of the time."""
+    assert failures(build, ROUTES[route], 100, 0.1)["auc"] <= most_failures(100, 0.1)
 
 
 @each_form

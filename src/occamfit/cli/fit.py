@@ -156,7 +156,9 @@ def run(
     dialect = Dialect(encoding, separator, decimal, date_format, sheet)
     with progress_bar("Reading") as show, on_cluster(dask):
         table = read_table(data, request, dialect)
-        if positive is not None or "risk" not in (model, objective):
+        # Before the search, to save its time. With fewer classes, the fit names the real fault.
+        by_default = positive is None and "risk" in (model, objective)
+        if len(table.labels.classes) > 1 and not by_default:
             Header.of(table).positive_class(positive, prevalence)
         with patient_interrupt() as interrupted:
             record = estimator._fit_table(table, Clock(interrupted=interrupted, report=show))
