@@ -3,6 +3,6 @@
 import subprocess
 import sys
 
-for name in "risk", "trees", "exact", "small_models", "replay", "classic", "scale":
+for name in "risk", "decisions", "trees", "exact", "small_models", "replay", "classic", "scale":
     print(f"\n## {name}\n", flush=True)
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *sys.argv[1:]], check=True)

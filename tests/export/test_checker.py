@@ -14,8 +14,6 @@ import pytest
 
 import occamfit
 from occamfit import InputError, OccamTreeClassifier, ScorecardClassifier
-from occamfit.api.files import as_record
-from occamfit.export.code import checker as lone
 from tests.clinic import clinic
 from tests.core.damaging import SAVED
 from tests.verifier import cases, test_edits, test_risks
@@ -35,9 +33,7 @@ def checker(form):
 
 @cache
 def ranking_source(form, route):
-    record = as_record(test_risks.issued(form, route).document)
-    plain = {"risk": "risk.PlainRiskScore", "tree": "tree.PlainTree"}[form]
-    return lone.checker(record, f"occamfit.verifier.forms.{plain}")
+    return occamfit.render(test_risks.issued(form, route).document, "check").decode()
 
 
 @cache
@@ -103,8 +99,9 @@ def test_random_models_hold_and_no_tighter_bound_does(form, fresh):
 @pytest.mark.parametrize("path", SAVED, ids=lambda path: path.name)
 def test_files_of_earlier_releases(path):
     document = json.loads(path.read_text("utf-8"))
-    if document["model"]["form"] in ("tree", "scorecard"):
-        assert check_files(document, path.with_name("clinic.csv"))[0] == 0
+    if document["model"]["form"] in ("tree", "scorecard", "risk"):
+        program = occamfit.render(path, "check")
+        assert check_files(document, path.with_name("clinic.csv"), program)[0] == 0
     else:
         with pytest.raises(InputError, match="only for trees, scorecards and risk scores"):
             occamfit.render(path, "check")

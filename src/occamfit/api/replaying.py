@@ -123,6 +123,8 @@ def _differences(stated: Certificate, found: Certificate) -> Iterator[str]:
         return
     if replace(found.model, header=stated.model.header) != stated.model:
         yield "On the fitting rows alone, with these settings, the learner gives another model."
+    if found.decision != stated.decision:
+        yield "The learner gives other operating points than the file lists."
     # The last digits of a logarithm differ from machine to machine.
     same = len(ours.candidates) == len(theirs.candidates) and all(
         math.isclose(a.bits, b.bits, abs_tol=1e-9) and a._replace(bits=0) == b._replace(bits=0)

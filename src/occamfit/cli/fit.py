@@ -20,7 +20,8 @@ Help = grouped(
     {
         "Which model": "model readable objective max_depth max_leaves",
         "Risks, with --model risk or --objective risk": "max_lines max_points min_leaf monotone",
-        "Classes that matter more": "positive prevalence balanced class_weight min_recall",
+        "Classes that matter more": "positive prevalence balanced class_weight",
+        "Decisions": "min_recall max_error",
         "The certificate": "confidence holdout group ignore columns_considered random_state",
         "The search": "search leaf_penalty gain prune n_estimators n_neighbors metric",
         "Time and threads": "time_limit n_jobs dask",
@@ -54,7 +55,10 @@ def run(
         Texts, Option(metavar="LABEL=COST", help="The cost of missing a class. Repeatable.")
     ] = None,
     min_recall: Annotated[
-        Texts, Option(metavar="LABEL=LEVEL", help="tree: certify this recall. Repeatable.")
+        Texts, Option(metavar="LABEL=LEVEL", help="Certify this recall, as yes=0.9. Repeatable.")
+    ] = None,
+    max_error: Annotated[
+        Number, Option(help="Decide only where this error is certified. Refer the other rows.")
     ] = None,
     objective: Annotated[
         Text, Option(help="tree: certificate, accuracy, training_error or risk.")
@@ -122,6 +126,7 @@ def run(
         holdout=holdout,
         class_weight="balanced" if balanced else _by_label("--class-weight", class_weight),
         min_recall=_by_label("--min-recall", min_recall),
+        max_error=max_error,
         objective=objective,
         search=search,
         max_depth=max_depth,

@@ -1,4 +1,4 @@
-"""From counts to statements: errors and recalls, and for a model of risks its bands and AUC.
+"""From counts to statements: errors and recalls, risks and the AUC, and referral.
 
 docs/certificate.md proves them. Searches may use these figures to compare models; only
 `issuing.issue` turns them into a certificate.
@@ -7,7 +7,7 @@ docs/certificate.md proves them. Searches may use these figures to compare model
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -17,8 +17,9 @@ from occamfit.arrays import Integers, read_only
 from occamfit.core.auc import ScoreCount, class_sizes, count_scores, ordered_pairs, pair_bound
 from occamfit.core.binomial import binomial_bound
 from occamfit.core.codes import Term, pointers_of, total_nats
+from occamfit.core.decision import ERROR_SHARE, Decision, OperatingPoints, Requirement, at_least
 from occamfit.core.forms.model import Model, Ranking
-from occamfit.core.statement import Band, Rule, Statement
+from occamfit.core.statement import Band, Decided, Rule, Statement
 from occamfit.core.tally import Tally, tally
 from occamfit.tables.table import InputError, Table
 
@@ -79,12 +80,32 @@ class Appraisal:
     """Whether the model may have seen these rows, and so pays for its own description."""
     surcharge: tuple[Term, ...] = ()
     """What every statement pays on top: the pick among candidates, or a seed."""
+    decision: Decision | None = None
+    """If these rows chose the model's operating point."""
+
+    def deciding(self, points: OperatingPoints) -> "Appraisal":
+        """Of the model at the operating point that these held-out rows choose."""
+
+        def bound(hits: int, rows: int, share: float) -> float:
+            return self._bound(hits, rows, Price(self.nats - math.log(share), 0, 0))
+
+        decision = points.decide(self.model.header, self.counts.outcomes, bound)
+        return replace(self, model=points.model_at(self.model, decision.chosen), decision=decision)
+
+    @property
+    def _requirement(self) -> Requirement:
+        return self.decision.requirement if self.decision else Requirement()
+
+    @property
+    def _cut_nats(self) -> float:
+        """The price of the operating point, if it had a say in the model's answers."""
+        return self.decision.nats if self.decision and self._requirement.label is not None else 0.0
 
     @property
     def statements(self) -> tuple[Statement, ...]:
         ranking = self.model.ranking
         of_risks = (*self._bands(ranking), self._auc(ranking)) if ranking else ()
-        return (self._overall, *self.recalls, *self._rules(), *of_risks)
+        return (self._overall, *self.recalls, *self._rules(), *of_risks, *self.referral)
 
     @property
     def rows(self) -> int:
@@ -138,7 +159,8 @@ class Appraisal:
 
     @cached_property
     def _overall(self) -> Statement:
-        bound = self._bound(self.errors, self.rows, Price(self.nats, self.pointers, self.pointers))
+        price = Price(self.nats + self._cut_nats, self.pointers, self.pointers)
+        bound = self._bound(self.errors, self.rows, price)
         return Statement("overall", "error", self.errors, self.rows, upper=bound)
 
     def _rules(self) -> Iterator[Statement]:
@@ -146,7 +168,7 @@ class Appraisal:
         if not rules:
             return
         codes = model.rule_codes(self.counts.frequencies) if self.all_rows else None
-        surcharge = total_nats(self.surcharge, self.rows)
+        surcharge = total_nats(self.surcharge, self.rows) + self._cut_nats
         lines = zip(self.counts.outcomes.tolist(), model.outcome_classes(), strict=True)
         for index, (counts, answer) in enumerate(lines):
             nats, pointers = (math.log(rules), 0) if codes is None else next(codes)
@@ -162,7 +184,7 @@ class Appraisal:
             nats, pointers = (math.log(len(ranking.bands)), 0) if codes is None else next(codes)
             price, counts = Price(nats + both_sides, pointers, pointers), self.counts.outcomes[band]
             rows, cases = int(counts.sum()), int(counts[:, event].sum())
-            lower = math.nextafter(1 - self._bound(rows - cases, rows, price), 0)
+            lower = at_least(self._bound(rows - cases, rows, price))
             upper, subset = self._bound(cases, rows, price), Band(model, index)
             yield Statement("bands", "risk", cases, rows, lower, upper, ranking.event, subset)
 
@@ -187,6 +209,30 @@ class Appraisal:
         pairs, nats = controls * cases, _all_nats(price, self.rows, self.confidence)
         wrong = pair_bound(pairs - ordered, controls - used, cases - used, nats)
         return Statement("auc", "auc", ordered, pairs, 1 - wrong, label=ranking.event)
+
+    @cached_property
+    def referral(self) -> tuple[Statement, ...]:
+        """The error among decided rows and the share decided, if the model may refer."""
+        if (referred := self.model.referred) is None:
+            return ()
+        counts, answers = self.counts.outcomes[~referred], self.model.outcome_classes()[~referred]
+        rows = int(counts.sum())
+        errors = rows - int(counts[np.arange(len(counts)), answers].sum())
+        nats = self.nats - math.log(self._requirement.referral_share)
+        nats += self.model.referral_term().nats if self.all_rows else 0.0
+        nats += self.decision.nats if self.decision else 0.0
+        of_error, of_share = (
+            Price(nats - math.log(share), self.pointers, self.pointers)
+            for share in (ERROR_SHARE, 1 - ERROR_SHARE)
+        )
+        upper = self._bound(errors, rows, of_error)
+        if self.decision and self.decision.chosen:
+            upper = self._requirement.max_error or 1.0
+        lower = at_least(self._bound(self.rows - rows, self.rows, of_share))
+        return (
+            Statement("decided", "error", errors, rows, upper=upper, subset=Decided(self.model, 0)),
+            Statement("decided", "decided", rows, self.rows, lower),
+        )
 
     @property
     def recalls(self) -> list[Statement]:
@@ -215,6 +261,10 @@ class Appraisal:
     ) -> tuple[Statement, int]:
         """Each pointer at a cell could pick `totals` rows, `others` of them in other classes."""
         rows, found = int(self.confusion[index].sum()), int(self.confusion[index, index])
+        header, (required, level, limit) = self.model.header, self._requirement
+        is_required = required is not None and header.class_index(required) == index
+        if limit is not None and not is_required:  # Without a limit, only the cases had a say.
+            price = price._replace(nats=price.nats + self._cut_nats)
         misses, free = self._bound(rows - found, rows, price), 0
         costs = np.sort(np.log(totals[others > 0] / others[others > 0]))
         # Freeing a pointer buys back one row, which is worth about this many nats.
@@ -222,7 +272,9 @@ class Appraisal:
         if paid := costs[costs < worth].tolist():
             freed = Price(price.nats + sum(paid), price.pointers, price.rows_used - len(paid))
             misses, free = min((misses, 0), (self._bound(rows - found, rows, freed), len(paid)))
-        label, lower = self.model.header.classes[index], math.nextafter(1 - misses, 0)
+        label, lower = header.classes[index], at_least(misses)
+        if is_required and level is not None:  # The cut went as far as the level allows.
+            lower = min(lower, level)
         return Statement("classes", "recall", found, rows, lower, label=label), free
 
 

@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 from occamfit.core.auc import ScoreCount, class_sizes, pair_bound
 from occamfit.core.binomial import binomial_bound
 from occamfit.core.bounds import RuleBound, confidence_nats
+from occamfit.core.decision import Decision
 from occamfit.core.forms.model import Model
 from occamfit.core.hashing import Fingerprint
 from occamfit.core.notices import Doubt
 from occamfit.core.replay import Replay
-from occamfit.core.rounding import percent_exact, percent_up, share_down
+from occamfit.core.rounding import percent_down, percent_exact, percent_up, share_down
 from occamfit.core.sampling import Method, Route
 from occamfit.core.statement import Family, Rule, Statement
 from occamfit.tables.table import InputError
@@ -41,7 +42,8 @@ class Certificate:
     ----------
     statements : tuple of Statement
         Every claim, family by family: the overall error, each class's recall, each rule's error.
-        A risk score or a risk tree adds each band's risk, and the AUC.
+        A risk score or a risk tree adds each band's risk, and the AUC. A model that may refer adds
+        the error among decided rows, and the share decided.
     confidence : float
         The probability, over the draw of the rows, with which each family holds.
     error_bound, errors, rows : float, int, int
@@ -95,6 +97,8 @@ class Certificate:
     score_counts: tuple[ScoreCount, ...] = ()
     """For a model of risks: the counts behind its bands and its AUC."""
     flow: Flow | None = field(default=None, compare=False)
+    decision: Decision | None = None
+    """If the held-out rows chose the model's operating point."""
 
     def family(self, name: Family) -> list[Statement]:
         """The statements that hold together under this name."""
@@ -240,6 +244,18 @@ class Certificate:
         return f"{opening} error{scope} is at most {percent_up(self.error_bound)}"
 
     @property
+    def referral_claim(self) -> str:
+        """Like `claim`, for the family `decided`. Empty unless some rows are decided."""
+        if not (family := self.family("decided")) or not family[0].rows:
+            return ""
+        error, share = family
+        return (
+            f"With {percent_exact(self.confidence)} confidence the true error among decided rows "
+            f"is at most {percent_up(error.upper)}, and at least {percent_down(share.lower)} of "
+            "rows are decided"
+        )
+
+    @property
     def caveat(self) -> str:
         """What follows the claim, if there is reason to doubt it."""
         return " This may be void: the rows seem to break its assumptions." * bool(self.doubts)
@@ -283,7 +299,8 @@ class Certificate:
         return " ".join(filter(None, [self.earlier_steps, *replay]))
 
     def __str__(self) -> str:
-        return f"{self.headline} {self.provisos}".rstrip()
+        referral = self.referral_claim and f"{self.referral_claim}."
+        return f"{referral} {self.headline} {self.provisos}".strip()
 
     def __repr__(self) -> str:
         shown = "error_bound", "errors", "rows", "bits", "confidence", "recall_bounds"

@@ -10,17 +10,17 @@ from occamfit.core.auc import ScoreCount
 from occamfit.core.bounds import RuleBound
 from occamfit.core.certificate import Certificate, version_1_statements
 from occamfit.core.codes import CODE_VERSION
+from occamfit.core.decision import Decision, OperatingPoints, PointCount, Requirement
 from occamfit.core.forms.model import Model
 from occamfit.core.hashing import SKETCH_SIZES, Fingerprint
 from occamfit.core.header import Header
 from occamfit.core.replay import Replay, Trial
 from occamfit.core.sampling import Route
 from occamfit.core.settings import Settings
-from occamfit.core.statement import Band, Statement
+from occamfit.core.statement import Band, Decided, Family, Statement
 from occamfit.tables.table import InputError
 from occamfit.tables.text import Label
 
-_WITH_KEYS_OF_THEIR_OWN = "overall", "classes", "rules"
 _OF_A_STATEMENT = "family", "metric", "hits", "rows", "lower", "upper"
 
 
@@ -45,12 +45,9 @@ def certificate_to_json(certificate: Certificate) -> dict[str, Any]:
             {"leaf": leaf, **asdict(rule)}
             for leaf, rule in zip(model.rule_ids, certificate.rules, strict=True)
         ],
-        "statements": [
-            {key: getattr(statement, key) for key in _OF_A_STATEMENT}
-            for statement in certificate.statements
-            if statement.family not in _WITH_KEYS_OF_THEIR_OWN
-        ]
-        or None,
+        "statements": _statements_to_json(certificate, "bands", "auc"),
+        "referral": _statements_to_json(certificate, "decided"),
+        "decision": certificate.decision and _decision_to_json(certificate.decision, model.header),
         "score_counts": list(map(list, certificate.score_counts)) or None,
         "code_version": CODE_VERSION,
         "bit_costs": dict(certificate.bit_costs),
@@ -83,9 +80,11 @@ def certificate_from_json(fields: Mapping[str, Any], model: Model, version: int)
             for it in fields["rules"]
         ),
     )
+    statements += tuple(_listed_statements(fields.get("statements", ()), model))
+    statements += tuple(_referral_statements(fields.get("referral", ()), model))
     tables = tables_named(fields, model.header)
     certificate = Certificate(
-        statements=(*statements, *_listed_statements(fields.get("statements", ()), model)),
+        statements=statements,
         confidence=fields["confidence"],
         bits=float(fields["bits"]),
         assumptions=tuple(fields["assumptions"]),
@@ -105,8 +104,14 @@ def certificate_from_json(fields: Mapping[str, Any], model: Model, version: int)
         replay=_replay_from_json(fields) if "replay" in fields else None,
         format_version=version,
         score_counts=tuple(ScoreCount(*map(int, it)) for it in fields.get("score_counts", ())),
+        decision=_decision_from_json(fields["decision"], model) if "decision" in fields else None,
     )
     return certificate.naming(fields.get("positive"), fields.get("prevalence"))
+
+
+def _statements_to_json(certificate: Certificate, *families: Family) -> list[Any] | None:
+    statements = (it for it in certificate.statements if it.family in families)
+    return [{key: getattr(it, key) for key in _OF_A_STATEMENT} for it in statements] or None
 
 
 def _listed_statements(listed: Sequence[Mapping[str, Any]], model: Model) -> Iterator[Statement]:
@@ -120,6 +125,41 @@ def _listed_statements(listed: Sequence[Mapping[str, Any]], model: Model) -> Ite
         counts = int(it["hits"]) if band else float(it["hits"]), int(it["rows"])
         ends = float(it["lower"]), float(it["upper"])
         yield Statement(it["family"], it["metric"], *counts, *ends, ranking.event, band)
+
+
+def _referral_statements(listed: Sequence[Mapping[str, Any]], model: Model) -> Iterator[Statement]:
+    if bool(listed) != (model.referred is not None):
+        raise InputError('the certificate must have "referral" just if the model may refer')
+    for it, subset in zip(listed, (Decided(model, 0), None), strict=False):
+        figures = int(it["hits"]), int(it["rows"]), float(it["lower"]), float(it["upper"])
+        yield Statement("decided", it["metric"], *figures, subset=subset)
+
+
+def _decision_to_json(decision: Decision, header: Header) -> dict[str, Any]:
+    points = decision.points
+    return {
+        **{key: value for key, value in points.requirement._asdict().items() if value is not None},
+        "steps": list(points.steps),
+        "answers": list(map(header.class_index, points.answers)),
+        "starts": list(points.starts),
+        "chosen": decision.chosen,
+        "counts": list(map(list, decision.counts)),
+    }
+
+
+def _decision_from_json(fields: Mapping[str, Any], model: Model) -> Decision:
+    header, chosen = model.header, int(fields["chosen"])
+    steps, answers, starts = (tuple(map(int, fields[it])) for it in ("steps", "answers", "starts"))
+    if not len(steps) == len(answers) == len(model.outcome_classes()):
+        raise InputError("the decision does not have a step and an answer for each outcome")
+    if max(answers) >= len(header.classes) or not chosen <= max(steps) == len(fields["counts"]) - 1:
+        raise InputError("the decision names a class or an operating point that does not exist")
+    label = header.spelled(fields["label"]) if "label" in fields else None
+    requirement = Requirement(label, fields.get("min_recall"), fields.get("max_error"))
+    points = OperatingPoints(
+        requirement, steps, tuple(header.classes[it] for it in answers), starts
+    )
+    return Decision(points, chosen, tuple(PointCount(*map(int, it)) for it in fields["counts"]))
 
 
 def tables_named(fields: Mapping[str, Any], header: Header) -> tuple[Fingerprint, ...]:

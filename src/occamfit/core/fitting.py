@@ -85,7 +85,7 @@ def fit_and_certify(
         settings = None
     # The learner's own header could understate the columns, so it is never used.
     candidates = [
-        Candidate(replace(candidate.model, header=header).seen_in(table), candidate.weight)
+        replace(candidate, model=replace(candidate.model, header=header).seen_in(table))
         for candidate in learned.candidates
     ]
     preferences: dict[Appraisal, Any] = {}

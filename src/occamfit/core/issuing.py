@@ -13,6 +13,7 @@ from occamfit.arrays import Integers, Mask
 from occamfit.core.bounds import Appraisal
 from occamfit.core.certificate import Certificate, Flow
 from occamfit.core.codes import Term, choice, seed_term
+from occamfit.core.decision import OperatingPoints
 from occamfit.core.forms.model import Model
 from occamfit.core.hashing import Fingerprint, Hashes
 from occamfit.core.header import Header
@@ -35,6 +36,8 @@ class Candidate:
 
     model: Model
     weight: float = 1.0
+    points: OperatingPoints | None = None
+    """Those among which the held-out rows are to choose."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,8 @@ def issue(
     The table comes in parts, which are read one at a time, or wherever `map_parts` runs them.
     With the `settings` that led to held-out candidates, there is a replay bound too.
     """
+    if route.method != "holdout" and any(candidate.points for candidate in candidates):
+        raise ValueError("Only held-out rows may choose an operating point.")
     surcharges = _surcharges(candidates, route)
     models = [candidate.model for candidate in candidates]
     masks, doubts = _masks(models[0].header, parts, route, map_parts)
@@ -88,8 +93,12 @@ def issue(
         Appraisal(model, counted, confidence, route.method == "all_rows", surcharge)
         for model, counted, surcharge in zip(models, count.counted, surcharges, strict=True)
     ]
-    picked = min(range(len(models)), key=lambda index: prefer(appraisals[index]))
-    appraisal, model = appraisals[picked], models[picked]
+    appraisals = [
+        appraisal if candidate.points is None else appraisal.deciding(candidate.points)
+        for candidate, appraisal in zip(candidates, appraisals, strict=True)
+    ]
+    appraisal = min(appraisals, key=prefer)
+    model = appraisal.model
     # Sharing δ among the model's classes is sound only if the labels alone settle that list.
     if not frozen and appraisal.confusion[-1].any():
         raise InputError("The table has labels that are not among the model's classes.")
@@ -109,6 +118,7 @@ def issue(
         positive=model.ranking.event if model.ranking else None,
         score_counts=appraisal.score_counts,
         flow=Flow(count.unlabelled, fitting),
+        decision=appraisal.decision,
         doubts=doubts,
         replay=_replay(settings, route, appraisal, appraisals) if settings else None,
     )

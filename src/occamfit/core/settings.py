@@ -41,6 +41,7 @@ COMMON: dict[str, dict[Any, float]] = {
     "monotone": _evenly(1, -1),
     "class_weight": _evenly("balanced", 1, 2, 3, 5, 10),
     "min_recall": _evenly(0.6, 0.7, 0.8, 0.85, 0.9, 0.95),
+    "max_error": _evenly(0.01, 0.02, 0.05, 0.1, 0.15, 0.2),
     "na": _evenly("NA", "N/A", "NULL", "NaN", "#N/A", "?", "-", ".", "-1", "999", "-999", ""),
 }
 """The weights of each setting's common values. Other values share what is left."""

@@ -10,7 +10,7 @@ from occamfit.arrays import Mask
 from occamfit.core.forms.model import Model
 from occamfit.tables.text import Label
 
-Family = Literal["overall", "classes", "rules", "bands", "auc"]
+Family = Literal["overall", "classes", "rules", "bands", "auc", "decided"]
 Metric = Literal["error", "recall", "precision", "risk", "decided", "auc"]
 
 
@@ -32,6 +32,10 @@ class Rule:
     def __repr__(self) -> str:
         return repr(str(self))
 
+    @property
+    def name(self) -> str:
+        return f"{self.noun} {self.index + 1}"
+
 
 class Band(Rule):
     """The rows in one of a model's risk groups."""
@@ -47,6 +51,18 @@ class Band(Rule):
         return self.model.band_text(self.index)
 
 
+class Decided(Rule):
+    """The rows that a model does not refer."""
+
+    name = "decided rows"
+
+    def covers(self, X: Any) -> Mask:
+        return self.model.decides(X)
+
+    def __str__(self) -> str:
+        return self.name
+
+
 @dataclass(frozen=True)
 class Statement:
     """One certified claim: among some rows, the true rate of an event lies in a range.
@@ -55,11 +71,12 @@ class Statement:
 
     Attributes
     ----------
-    family : {"overall", "classes", "rules", "bands", "auc"}
+    family : {"overall", "classes", "rules", "bands", "auc", "decided"}
         The statements of one family hold together. Two families are two separate claims.
     metric : str
-        The event: "error" is a wrong answer, "recall" a right one on a row of `label`, and "risk"
-        a row of `label`. For "auc", such a row scores more than a row of another class.
+        The event: "error" is a wrong answer, "recall" a right one on a row of `label`, "decided"
+        a row that is not referred, and "risk" a row of `label`. For "auc", such a row scores more
+        than a row of another class.
     label : str, number, bool or None
         The class that it is about, if any.
     where : str or None
@@ -92,9 +109,7 @@ class Statement:
     @property
     def name(self) -> str:
         """What it bounds, in a few words that no other statement of its certificate has."""
-        if self.subset is None:
-            return statement_name(self.metric, self.label)
-        return statement_name(self.metric, f"{self.subset.noun} {self.subset.index + 1}")
+        return statement_name(self.metric, self.subset.name if self.subset else self.label)
 
     def covers(self, X: Any) -> Mask:
         """Which rows `where` names.

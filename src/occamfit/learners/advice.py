@@ -12,6 +12,7 @@ from occamfit.core.statement import Statement
 
 # A class this small beside the commonest can be mostly missed without showing in the overall error.
 _RARE_SHARE, _POOR_RECALL = 0.15, 0.6
+_REQUIREMENTS = "min_recall", "max_error"
 
 
 class RiskScoreAdvice(str):
@@ -32,7 +33,7 @@ def advice(
     if certificate.auc_bound is not None:
         yield from _about_risks(certificate)
         return
-    if parameters.get("class_weight") is not None or parameters.get("min_recall"):
+    if parameters.get("class_weight") is not None or any(map(parameters.get, _REQUIREMENTS)):
         return
     again = ""
     if certificate.method != "all_rows":
@@ -61,7 +62,7 @@ def advice(
 
 def _neglect(neglected: Sequence[Statement], parameters: Mapping[str, Any]) -> str:
     flags = {"class_weight": "--balanced (class_weight)"}
-    if parameters.get("objective") == "certificate":
+    if parameters.get("objective", "certificate") == "certificate":
         flags["min_recall"] = "--min-recall (min_recall)"
     offered = " or ".join(flag for name, flag in flags.items() if name in parameters)
     rare = max(neglected, key=lambda it: it.rows)

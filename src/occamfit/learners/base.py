@@ -1,7 +1,7 @@
 """What every estimator shares: scikit-learn's interface around `core.fitting`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from numbers import Integral, Real
@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from occamfit.arrays import Floats
+from occamfit.arrays import Floats, Mask
 from occamfit.core.bounds import Appraisal
 from occamfit.core.certificate import Certificate
+from occamfit.core.decision import Requirement
 from occamfit.core.fitting import FittingRows, fit_and_certify
 from occamfit.core.forms.model import Model
 from occamfit.core.header import Header
@@ -27,6 +28,9 @@ from occamfit.docstrings import documenting
 from occamfit.learners import inputs
 from occamfit.learners.advice import advice
 from occamfit.learners.clock import Clock
+from occamfit.learners.decisions.levels import check_levels, unmet_levels
+from occamfit.learners.decisions.notices import decision_notices
+from occamfit.learners.decisions.request import requirement_of, shortfall, with_operating_points
 from occamfit.learners.portable import dot
 from occamfit.learners.registry import LEARNERS
 from occamfit.learners.task import Learned, Task
@@ -56,6 +60,11 @@ documented = documenting(
     Column to 1 if the risk must never fall as the column grows, or to -1 if it must never rise.""",
         "positive": "label, optional\n    The class whose risk is given. By default, the rarer.",
         "class_weight": '"balanced" or dict, optional\n    The cost of an error on each class.',
+        "min_recall": """dict, optional
+    Label to level, such as {"yes": 0.9}. The cut is the highest that certifies this recall.""",
+        "max_error": """float, optional
+    Decide only where this error is certified, and refer the other rows: see `decides`. With
+    `min_recall`, referred rows get that class, and so count as not missed.""",
         "time_limit": "float, optional\n    Seconds after which the best so far is certified.",
         "n_jobs": "int, optional\n    Threads, as in joblib. They never change the model.",
         "columns_considered": """int, optional
@@ -99,6 +108,8 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[
     confidence: float = 0.95
     holdout: float | None = None
     class_weight: Any = None
+    min_recall: Mapping[Any, float] | None = None
+    max_error: float | None = None
     time_limit: float | None = None
     n_jobs: int | None = None
     columns_considered: int | None = None
@@ -114,15 +125,20 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[
     def _check_parameters(self) -> None:
         """Raise InputError for a bad value of one of the subclass's own parameters."""
 
+    def _requirement(self, task: Task) -> Requirement | None:
+        return requirement_of(self.min_recall, self.max_error, task)
+
     def _preference(self, task: Task, appraisal: Appraisal) -> Any:
         """The candidate with the least of this is certified."""
+        if task.requirement:
+            return shortfall(appraisal, task, task.requirement)
         if not task.weighted:
             return appraisal.error_bound
         return -float(dot(task.class_costs, task.recalls(appraisal)))
 
     def _review(self, certificate: Certificate) -> tuple[str, ...]:
         """Notices about the model that was certified."""
-        return ()
+        return tuple(unmet_levels(self.min_recall or {}, certificate))
 
     def _account(self, search: Search, ranked: Sequence[Appraisal]) -> Search:
         """What becomes `search_`, given the core's figures for the candidates, best first."""
@@ -172,6 +188,21 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[
         """
         table = self._read(X)
         return self.classes_[self.model_.classify(table)]
+
+    @documented
+    def decides(self, X: Any) -> Mask:
+        """Which rows the model decides, and does not refer. Without `max_error` that is all.
+
+        Parameters
+        ----------
+        $shared
+
+        Returns
+        -------
+        ndarray of bool
+        """
+        check_is_fitted(self)
+        return self.model_.decides(X if self.model_.is_wrapped else self._read(X))
 
     @documented
     def predict_proba(self, X: Any) -> Floats:
@@ -245,6 +276,8 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[
         check_number("time_limit", self.time_limit, Real, least=0, optional=True)
         check_number("n_jobs", self.n_jobs, Integral, optional=True)
         inputs.check_class_weight(self.class_weight, Header.of(table))
+        check_levels(self.min_recall, Header.of(table))
+        check_number("max_error", self.max_error, Real, above=0, below=1, optional=True)
         self._check_parameters()
         record, ranked = fit_and_certify(
             table,
@@ -259,7 +292,9 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[
         assert record.search is not None
         parameters = self.get_params(deep=False)
         advised = advice(record.certificate, parameters, self._needs_holdout)
-        remarks = *self._review(record.certificate), *advised
+        decision = record.certificate.decision
+        decided = decision_notices(ranked[0], decision) if decision else ()
+        remarks = *decided, *self._review(record.certificate), *advised
         record = replace(
             record,
             learner=self._name,
@@ -280,8 +315,11 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[
             effective_n_jobs(self.n_jobs),
             clock,
         )
+        task = replace(task, requirement=self._requirement(task))
         learned = self._learn(task)
         clock.report("Certifying", 0.0)
+        if task.requirement:
+            learned = with_operating_points(learned, task, task.requirement)
         prefer = partial(self._preference, task)
         return replace(learned, prefer=prefer, cut_short=clock.cut_short.is_set())
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from occamfit.arrays import Floats, Indices, Integers
 from occamfit.core.bounds import Appraisal, appraise
+from occamfit.core.decision import Requirement
 from occamfit.core.fitting import Learned
 from occamfit.core.forms.model import Model
 from occamfit.core.header import Header
@@ -39,6 +40,8 @@ class Task:
     seed: int = 0
     n_jobs: int = 1
     clock: Clock = field(default_factory=Clock)
+    requirement: Requirement | None = None
+    """What the model will be cut for, once it is learned."""
 
     @classmethod
     def of(cls, table: Table) -> "Task":

@@ -34,6 +34,7 @@ _SHARING_THREE_QUARTERS: dict[str, set[Any]] = {
     "monotone": {1, -1},
     "class_weight": {"balanced", 1, 2, 3, 5, 10},
     "min_recall": {0.6, 0.7, 0.8, 0.85, 0.9, 0.95},
+    "max_error": {0.01, 0.02, 0.05, 0.1, 0.15, 0.2},
     "na": _USUAL_GAPS | {"-", ".", "-1", "999", "-999", ""},
 }
 

@@ -12,14 +12,15 @@ from sklearn.base import clone, is_classifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import _safe_indexing, check_array, get_tags, indexable
 
-from occamfit.arrays import Floats, Indices
-from occamfit.core.forms.model import Model, Uses
+from occamfit.arrays import Floats, Indices, Mask
+from occamfit.core.forms.model import Uses
+from occamfit.core.forms.thresholds import Scoring
 from occamfit.core.hashing import GOLDEN, mix
 from occamfit.core.header import Header
 from occamfit.tables.frames import from_frame, labelled_rows
 from occamfit.tables.source import quoted
 from occamfit.tables.table import InputError, Kind, Reading, Request, Rows, Table
-from occamfit.tables.text import printable
+from occamfit.tables.text import Label, printable
 
 # The wrapped estimator tells "A" from "a", so its certificate must too.
 _AS_GIVEN = Reading(keep_case=True)
@@ -64,7 +65,7 @@ class RawTable(Table):
 
 
 @dataclass(frozen=True, repr=False)
-class Foreign(Model):
+class Foreign(Scoring):
     form: ClassVar[str] = "foreign"
     noun: ClassVar[str] = "wrapped estimator"
     is_wrapped: ClassVar[bool] = True
@@ -72,6 +73,8 @@ class Foreign(Model):
     estimator: Any
     group: str | None = None
     """A column of the user's frames that the estimator is never shown."""
+    weights: tuple[float, ...] = ()
+    """For its own classes. With these or thresholds, its scores replace its own predictions."""
 
     @classmethod
     def fitted(cls, estimator: Any, header: Header, rows: Table, group: str | None) -> Self:
@@ -84,13 +87,54 @@ class Foreign(Model):
     def uses(self) -> Uses:
         return {}
 
-    def classify(self, table: Table) -> Indices:
+    @property
+    def scored_labels(self) -> list[Label]:
+        return list(self.estimator.classes_)
+
+    @property
+    def has_probabilities(self) -> bool:
+        return hasattr(self.estimator, "predict_proba")
+
+    def label_scores(self, table: Table) -> list[Floats]:
         assert isinstance(table, RawTable)
-        return self.header.indices_of(self.estimator.predict(table.raw))
+        return [self._scores(table.raw)]
+
+    def label_weights(self) -> Floats:
+        return np.array(self.weights or 1.0)
+
+    def score_text(self, score: float) -> str:
+        return f"a {'probability' if self.has_probabilities else 'score'} of {score:.4g}"
+
+    def outcomes(self, table: Table) -> Indices:
+        assert isinstance(table, RawTable)
+        return self._outcomes(table.raw)
+
+    def outcome_classes(self) -> Indices:
+        if self.thresholds or self.weights:
+            return super().outcome_classes()
+        return np.arange(len(self.header.classes))
 
     def predict(self, X: Any) -> NDArray[Any]:
-        answers = self.estimator.predict(_without(X, self.group))
-        return np.array(self.header.classes)[self.header.indices_of(answers)]
+        outcomes = self._outcomes(_without(X, self.group))
+        return np.array(self.header.classes)[self.outcome_classes()[outcomes]]
+
+    def decides(self, X: Any) -> Mask:
+        outcomes, referred = self._outcomes(_without(X, self.group)), self.referred
+        return np.ones(len(outcomes), dtype=np.bool_) if referred is None else ~referred[outcomes]
+
+    def _outcomes(self, X: Any) -> Indices:
+        if self.thresholds or self.weights:
+            return self.outcomes_of(self._scores(X))
+        return self.header.indices_of(self.estimator.predict(X))
+
+    def _scores(self, X: Any) -> Floats:
+        method = "predict_proba" if self.has_probabilities else "decision_function"
+        scores = np.asarray(getattr(self.estimator, method)(X), dtype=np.float64)
+        if scores.ndim == 1:
+            scores = np.column_stack([-scores, scores])
+        if scores.shape[1:] != (len(self.scored_labels),) or np.isnan(scores).any():
+            raise InputError(f"The estimator's {method} must give a number for each class.")
+        return scores
 
     def predict_proba(self, X: Any) -> Floats:
         known = self.estimator.predict_proba(_without(X, self.group))
@@ -106,7 +150,7 @@ class Foreign(Model):
         raise InputError(CANNOT_SAVE.format("another library's classifier"))
 
     def __str__(self) -> str:
-        return "\n".join(map(printable, repr(self.estimator).splitlines()))
+        return "\n".join([*map(printable, repr(self.estimator).splitlines()), *self.threshold_note])
 
 
 def _without(X: Any, column: str | None) -> Any:

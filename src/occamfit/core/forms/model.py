@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from occamfit.arrays import Floats, Indices, Integers
+from occamfit.arrays import Floats, Indices, Integers, Mask
 from occamfit.core.codes import Term, choice
 from occamfit.core.conditions import Condition, OneOf
 from occamfit.core.forms import load_forms
@@ -99,6 +99,14 @@ class Model(ABC):
     def footnote(self) -> list[str]:
         """What its conditions' phrases leave unsaid."""
         return []
+
+    @property
+    def referral_note(self) -> list[str]:
+        """Which rows it refers, if it is a model that may."""
+        if (referred := self.referred) is None:
+            return []
+        which = "every row" if referred.all() else self.referral_text if referred.any() else ""
+        return [f"It refers {which or 'no row'}."]
 
     def __repr__(self) -> str:
         size = plural(self.size, *self.size_unit)
@@ -196,6 +204,31 @@ class Model(ABC):
         """A message that gives the order of any two rows, and the event."""
         raise NotImplementedError
 
+    def with_decisions(self, answers: Indices, referred: Mask | None) -> Self:
+        """With these classes for its outcomes, and referring those. The outcomes stay the same.
+
+        A form that has this defines the next four as well.
+        """
+        raise NotImplementedError
+
+    def cut_text(self, label: Label) -> str:
+        """Which rows get this class, if it ranks rows and not all or none of them do."""
+        raise NotImplementedError
+
+    @property
+    def referred(self) -> Mask | None:
+        """Whether it leaves each outcome undecided. None if it was never asked to refer."""
+        return None
+
+    @property
+    def referral_text(self) -> str:
+        """Words to follow "It refers", if it refers some outcomes and not all."""
+        raise NotImplementedError
+
+    def referral_term(self) -> Term:
+        """What names the referred outcomes, once the rest of the model is known."""
+        raise NotImplementedError
+
     @classmethod
     def implied(cls, fields: Mapping[str, Any]) -> tuple[list[Mapping[str, Any]], list[Label]]:
         """The conditions and labels of a model written by hand, from which its header follows."""
@@ -206,6 +239,12 @@ class Model(ABC):
 
     def predict_proba(self, X: Any) -> Floats:
         return self.probabilities(self.table_of(X))
+
+    def decides(self, X: Any) -> Mask:
+        table = self.table_of(X)
+        if (referred := self.referred) is None:
+            return np.ones(table.rows, dtype=np.bool_)
+        return ~referred[self.outcomes(table)]
 
     def table_of(self, X: Any) -> Table:
         return X if isinstance(X, Table) else read_frame(X, self.request())

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from occamfit.arrays import Floats, Indices
 from occamfit.core.forms.cells import MILLISECONDS_A_DAY, Cell, cell_text
 from occamfit.core.forms.model import Uses
+from occamfit.core.forms.thresholds import Thresholds
 from occamfit.core.forms.voting import Voting, labels_from_json
 from occamfit.core.header import Header
 from occamfit.core.knn.distance import Categories, Feature, Scale, cells_of
@@ -68,6 +69,10 @@ class Neighbors(Voting):
     def size(self) -> int:
         return len(self.row_labels)
 
+    @property
+    def voters(self) -> int:
+        return self.n_neighbors
+
     def uses(self) -> Uses:
         return {it.column: it.positions if isinstance(it, Categories) else () for it in self.axes}
 
@@ -101,7 +106,7 @@ class Neighbors(Voting):
         ]
         if len(self.axes) > _COLUMNS_SHOWN:
             lines.append(f"  and {len(self.axes) - _COLUMNS_SHOWN:,} more")
-        return "\n".join(lines + self._weights_in_words())
+        return "\n".join(lines + self._weights_and_thresholds())
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -117,7 +122,9 @@ class Neighbors(Voting):
         columns = (_column_from_json(it, len(row_labels), header) for it in fields["columns"])
         axes, cells = zip(*columns, strict=True)
         voting, count = labels_from_json(fields, header), int(fields["n_neighbors"])
-        return cls(header, *voting, count, axes, np.stack(cells, axis=1), row_labels)
+        thresholds = Thresholds.from_json(fields.get("thresholds"), header)
+        stored = np.stack(cells, axis=1)
+        return cls(header, *voting, count, axes, stored, row_labels, thresholds=thresholds)
 
     @cached_property
     def _index(self) -> NearestRows:

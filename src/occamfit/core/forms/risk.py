@@ -61,6 +61,8 @@ class RiskScore(Model):
     band_starts: tuple[int, ...] = ()
     """The least total of each band but the first."""
     calibration: Calibration | None = None
+    refer: range | None = None
+    """The totals that it leaves undecided."""
 
     def __post_init__(self) -> None:
         check_two_classes(self.header, self.noun)
@@ -73,6 +75,8 @@ class RiskScore(Model):
             raise InputError(f"The points add up to more than {WIDEST_RANGE:,}.")
         if not least <= self.cut <= most + 1:
             raise InputError(f"The cut is {self.cut}, but the totals run from {least} to {most}.")
+        if self.refer and not least <= self.refer[0] <= self.refer[-1] <= most:
+            raise InputError(f'"refer" must name totals from {least} to {most}.')
         if not all(a < b for a, b in pairwise((least, *self.band_starts, most + 1))):
             raise InputError(
                 f'"bands" lists the total at which each band after the first starts, so it must '
@@ -141,8 +145,33 @@ class RiskScore(Model):
         return Ranking(self.positive, totals, risks, bands)
 
     def band_text(self, index: int) -> str:
-        first, last = (self.bands[index][end] for end in (0, -1))
-        return str(first) if first == last else f"{first} to {last}"
+        return _run_text(self.bands[index])
+
+    def with_decisions(self, answers: Indices, referred: Mask | None) -> Self:
+        below = int((answers != self.header.class_index(self.positive)).sum())
+        refer = None
+        if referred is not None:
+            refer = self.totals[int(referred.argmax()) :][: int(referred.sum())]
+        return replace(self, cut=self.totals[0] + below, refer=refer)
+
+    def cut_text(self, label: Label) -> str:
+        if self.header.key(label) == self.header.key(self.positive):
+            return f"a total of {self.cut} or more"
+        return f"a total of {self.cut - 1} or less"
+
+    @property
+    def referred(self) -> Mask | None:
+        return None if self.refer is None else np.isin(self.totals, self.refer)
+
+    @property
+    def referral_text(self) -> str:
+        assert self.refer is not None
+        if self.refer.stop == self.totals.stop:
+            return f"a total of {self.refer[0]} or more"
+        return f"a total of {_run_text(self.refer)}"
+
+    def referral_term(self) -> Term:
+        return choice("referral", 1 / (math.comb(len(self.totals) + 1, 2) + 1))
 
     def with_header(self, header: Header) -> Self:
         positive, negative = map(header.spelled, (self.positive, self.negative))
@@ -225,7 +254,8 @@ class RiskScore(Model):
         return f'The estimated risk of "{self.positive}" is 1 / (1 + exp({odds})).'
 
     def __str__(self) -> str:
-        return "\n".join([*card_text(self.card), printable(self.formula), printable(self.verdict)])
+        notes = self.formula, self.verdict, *self.referral_note
+        return "\n".join([*card_text(self.card), *map(printable, notes)])
 
     def to_json(self) -> dict[str, Any]:
         lines = []
@@ -235,6 +265,8 @@ class RiskScore(Model):
             lines.append(asked | {"points": line.points})
         fields: dict[str, Any] = {"positive": self.positive, "negative": self.negative}
         fields |= {"lines": lines, "cut": self.cut, "bands": list(self.band_starts)}
+        if self.refer is not None:
+            fields["refer"] = [*self.refer[:1], *self.refer[-1:]]
         return fields | {"calibration": self.calibration.to_json()} if self.calibration else fields
 
     @classmethod
@@ -248,7 +280,8 @@ class RiskScore(Model):
         )
         labels = [header.spelled(fields[it]) for it in ("positive", "negative")]
         calibration = Calibration.from_json(fields.get("calibration"))
-        score = cls(header, lines, labels[0], labels[1], int(fields["cut"]), (), calibration)
+        refer = _run(fields["refer"]) if "refer" in fields else None
+        score = cls(header, lines, labels[0], labels[1], int(fields["cut"]), (), calibration, refer)
         starts = fields["bands"] if "bands" in fields else _default_starts(score.possible_totals)
         return replace(score, band_starts=tuple(map(int, starts)))
 
@@ -256,6 +289,16 @@ class RiskScore(Model):
     def implied(cls, fields: Mapping[str, Any]) -> tuple[list[Mapping[str, Any]], list[Label]]:
         asked = (as_asked(it) for line in fields["lines"] for it in _criteria(line))
         return [*asked], [fields["positive"], fields["negative"]]
+
+
+def _run(ends: list[int]) -> range:
+    if ends and ends[0] > ends[-1]:
+        raise InputError('"refer" must give its lower total first.')
+    return range(int(ends[0]), int(ends[-1]) + 1) if ends else range(0)
+
+
+def _run_text(totals: range) -> str:
+    return str(totals[0]) if len(totals) == 1 else f"{totals[0]} to {totals[-1]}"
 
 
 def _criteria(line: Mapping[str, Any]) -> list[Mapping[str, Any]]:

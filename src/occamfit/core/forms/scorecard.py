@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -92,6 +92,10 @@ class Scorecard(Model):
     otherwise: Label
     calibration: Calibration | None = None
     """From the score less the cut-off to the probability of `above`."""
+    refer: tuple[float, float] | None = None
+    """It leaves undecided a score above the first and at most the second. They may be infinite."""
+    possible: tuple[int, ...] = ()
+    """The other cut-offs that held-out rows could have chosen."""
 
     def __post_init__(self) -> None:
         # A fixed order of addition, since a free one could carry information in its rounding.
@@ -100,6 +104,8 @@ class Scorecard(Model):
             raise InputError("A scorecard needs two different classes.")
         if abs(self.cutoff) > LARGEST_CUTOFF:
             raise InputError(f"The cut-off must be within ±{LARGEST_CUTOFF:.0e}.")
+        if self.refer and not self.refer[0] <= self.cutoff <= self.refer[1]:
+            raise InputError('"refer" must run from at most the cut-off to at least the cut-off.')
         points = [line.points for line in self.bonuses] + [abs(line.points) for line in self.rates]
         if not all(1 <= count <= MOST_POINTS for count in points):
             raise InputError(f"Points must be from 1 to {MOST_POINTS}; only rates may be negative.")
@@ -128,9 +134,56 @@ class Scorecard(Model):
             total += line.scores(table)
         return total
 
-    def classify(self, table: Table) -> Indices:
+    @property
+    def edges(self) -> Floats:
+        """Outcome j is a score above edge j and at most the next. The outer two are infinite."""
+        return np.unique([-math.inf, self.cutoff, *self.possible, *(self.refer or ()), math.inf])
+
+    def outcomes(self, table: Table) -> Indices:
+        return self.edges[1:-1].searchsorted(self.scores(table))
+
+    def outcome_classes(self) -> Indices:
         above, otherwise = map(self.header.class_index, (self.above, self.otherwise))
-        return np.where(self.scores(table) > self.cutoff, above, otherwise)
+        return np.where(self.edges[:-1] >= self.cutoff, above, otherwise)
+
+    def classify(self, table: Table) -> Indices:
+        return self.outcome_classes()[self.outcomes(table)]
+
+    def with_decisions(self, answers: Indices, referred: Mask | None) -> Self:
+        edges, calibration, refer = self.edges, self.calibration, None
+        below = (answers != self.header.class_index(self.above)).sum()
+        cutoff = int(edges[below.clip(1, len(edges) - 2)])
+        if referred is not None:
+            first = referred.argmax() if referred.any() else below
+            refer = float(edges[first]), float(edges[first + referred.sum()])
+        if calibration:  # The risks stay where they are.
+            moved = calibration.intercept + calibration.slope * (cutoff - self.cutoff)
+            calibration = replace(calibration, intercept=moved)
+        possible = tuple(map(int, edges[1:-1]))
+        return replace(self, cutoff=cutoff, calibration=calibration, refer=refer, possible=possible)
+
+    def cut_text(self, label: Label) -> str:
+        is_above = self.header.key(label) == self.header.key(self.above)
+        return f"a total {'above' if is_above else 'of at most'} {self.cutoff}"
+
+    @property
+    def referred(self) -> Mask | None:
+        if self.refer is None:
+            return None
+        return np.logical_and(self.refer[0] <= self.edges[:-1], self.edges[1:] <= self.refer[1])
+
+    @property
+    def referral_text(self) -> str:
+        ends = zip(("above", "at most"), self.refer or (), strict=True)
+        return "a total that is " + " and ".join(
+            f"{side} {end:.0f}" for side, end in ends if math.isfinite(end)
+        )
+
+    def referral_term(self) -> Term:
+        """Each end is open, or so far from the cut-off."""
+        away = (abs(end - self.cutoff) for end in self.refer or ())
+        weights = (1 if it == math.inf else codes.size_weight(int(it) + 1) for it in away)
+        return choice("referral", 1 / 4, *weights)
 
     def probabilities(self, table: Table) -> Floats:
         if self.calibration is None:
@@ -222,14 +275,16 @@ class Scorecard(Model):
 
     def __str__(self) -> str:
         if not self.lines:
-            return f"always → {printable(self.above if self.cutoff < 0 else self.otherwise)}"
+            answer = printable(self.above if self.cutoff < 0 else self.otherwise)
+            return "\n".join([f"always → {answer}", *self.referral_note])
         lines = [(printable(name), points) for name, points in self.outline()]
         width = max((len(name) for name, _ in lines))
         text = [f"{name:<{width}}  {points}" for name, points in lines]
         if self.rates:
             text.append('("per" counts fractions too; a missing number scores 0)')
         text.append(f"total > {self.cutoff} → {printable(self.above)}")
-        return "\n".join([*text, f"otherwise → {printable(self.otherwise)}", *self.footnote])
+        text.append(f"otherwise → {printable(self.otherwise)}")
+        return "\n".join([*text, *self.referral_note, *self.footnote])
 
     def to_json(self) -> dict[str, Any]:
         bonuses = [
@@ -239,7 +294,11 @@ class Scorecard(Model):
         ]
         rates = [{"column": it.column, "points": it.points, "per": it.per} for it in self.rates]
         verdict = {"cutoff": self.cutoff, "above": self.above, "otherwise": self.otherwise}
-        fields = {"bonuses": bonuses, "rates": rates, **verdict}
+        fields: dict[str, Any] = {"bonuses": bonuses, "rates": rates, **verdict}
+        if self.refer:
+            fields["refer"] = [int(end) if math.isfinite(end) else None for end in self.refer]
+        if self.possible:
+            fields["possible"] = list(self.possible)
         return fields | {"calibration": self.calibration.to_json()} if self.calibration else fields
 
     @classmethod
@@ -256,7 +315,12 @@ class Scorecard(Model):
             int(fields["cutoff"]),
             Calibration.from_json(fields.get("calibration")),
         )
-        return cls(header, bonuses, tuple(rates), cutoff, above, otherwise, calibration)
+        card = cls(header, bonuses, tuple(rates), cutoff, above, otherwise, calibration)
+        if "refer" in fields:
+            low, high = fields["refer"]
+            ends = -math.inf if low is None else low, math.inf if high is None else high
+            card = replace(card, refer=ends)
+        return replace(card, possible=tuple(map(int, fields.get("possible", ()))))
 
     @classmethod
     def implied(cls, fields: Mapping[str, Any]) -> tuple[list[Mapping[str, Any]], list[Label]]:

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from occamfit.arrays import Floats, Indices, Integers
+from occamfit.arrays import Floats, Indices, Integers, Mask
 from occamfit.core import codes
 from occamfit.core.codes import Term, choice
 from occamfit.core.conditions import (
@@ -26,7 +26,7 @@ from occamfit.core.forms.model import Model, Ranking, Uses, check_two_classes, c
 from occamfit.core.frequencies import Frequencies, RowSet
 from occamfit.core.header import Header
 from occamfit.tables.table import InputError, Table
-from occamfit.tables.text import Label, printable
+from occamfit.tables.text import Label, plural, printable
 
 # Beyond these a printed tree would be too wide for any screen.
 _DEEPEST_INDENT = 40
@@ -64,6 +64,8 @@ class Tree(Model):
     """The costs that chose the labels, if a leaf's commonest class need not be its label."""
     positive: Label | None = None
     """The class whose risk the leaves give, if they are risk groups."""
+    refer: frozenset[int] | None = None
+    """The leaves that it leaves undecided, numbered from 0 in the order of `leaves`."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "nodes", _depth_first(self.nodes))
@@ -202,6 +204,34 @@ class Tree(Model):
     def band_text(self, index: int) -> str:
         return self.rule_text(index)
 
+    def with_decisions(self, answers: Indices, referred: Mask | None) -> Self:
+        nodes = list(self.nodes)
+        for (at, leaf), answer in zip(self.leaves.items(), answers, strict=True):
+            nodes[at] = Leaf(self.header.classes[answer], leaf.counts)
+        refer = None if referred is None else frozenset(np.flatnonzero(referred).tolist())
+        return replace(self, nodes=tuple(nodes), refer=refer)
+
+    def cut_text(self, label: Label) -> str:
+        flagged = self.leaf_classes() == self.header.class_index(label)
+        return plural(int(flagged.sum()), "leaf", "leaves")
+
+    @property
+    def referred(self) -> Mask | None:
+        return None if self.refer is None else np.isin(range(self.n_leaves), list(self.refer))
+
+    @property
+    def referral_text(self) -> str:
+        return f'{plural(len(self.refer or ()), "leaf", "leaves")}, marked "refer"'
+
+    def referral_term(self) -> Term:
+        return Term("referral", self.n_leaves * math.log(2))
+
+    def marked(self, answers: Sequence[str]) -> list[str]:
+        """Each leaf's answer in words, with a mark if it is referred."""
+        return [
+            f"refer ({it})" if at in (self.refer or ()) else it for at, it in enumerate(answers)
+        ]
+
     def band_codes(self, frequencies: Frequencies) -> Iterator[tuple[float, int]]:
         # Other forms have bands too, and a user may choose among the forms by looking.
         form = self.form_term().nats
@@ -285,6 +315,7 @@ class Tree(Model):
         lines = self.outline()
         if ranking := self.ranking:
             labels = [f"risk of {printable(ranking.event)} {it:.1%}" for it in ranking.risks]
+        labels = self.marked(labels)
         ends = (text if at is None else f"{text} → {labels[at]}" for text, at in lines)
         return "\n".join([*ends, *self.footnote])
 
@@ -295,7 +326,10 @@ class Tree(Model):
     def to_json(self) -> dict[str, Any]:
         nodes = [{"id": at, **self._node_to_json(node)} for at, node in enumerate(self.nodes)]
         weights = [{"label": label, "weight": weight} for label, weight in self.class_weights]
-        fields = {"positive": self.positive, "nodes": nodes, "class_weights": weights or None}
+        fields: dict[str, Any] = {"positive": self.positive, "nodes": nodes}
+        fields["class_weights"] = weights or None
+        if self.refer is not None:
+            fields["refer"] = [self._leaf_positions[leaf] for leaf in sorted(self.refer)]
         return {key: value for key, value in fields.items() if value is not None}
 
     @classmethod
@@ -337,7 +371,21 @@ class Tree(Model):
         if len(tree.nodes) < len(nodes):
             lost = f"node {next(iter(unreached))}" if unreached else "a loop of nodes"
             raise InputError(f"Nothing leads from the first node to {lost}. Delete or link it.")
-        return tree
+        return replace(tree, refer=_leaves_named(fields)) if "refer" in fields else tree
+
+
+def _leaves_named(fields: Mapping[str, Any]) -> frozenset[int]:
+    """From the ids under "refer" to the numbers that those leaves have, depth first."""
+    by_id, numbers = {node["id"]: node for node in fields["nodes"]}, dict[int, int]()
+    waiting = [fields["nodes"][0]]
+    while waiting:
+        if "label" in (node := waiting.pop()):
+            numbers[node["id"]] = len(numbers)
+        else:
+            waiting += by_id[node["no"]], by_id[node["yes"]]
+    if others := [it for it in fields["refer"] if it not in numbers]:
+        raise InputError(f'"refer" names {others[0]}, which is not the id of a leaf.')
+    return frozenset(numbers[it] for it in fields["refer"])
 
 
 class TreePrior:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from occamfit.arrays import Floats, Indices, Integers, Mask
 from occamfit.core.conditions import Condition, OneOf, condition_from_json, condition_to_json
 from occamfit.core.forms.model import Uses, uses_of
+from occamfit.core.forms.thresholds import Thresholds
 from occamfit.core.forms.voting import Voting, as_numbers, labels_from_json
 from occamfit.core.header import Header
 from occamfit.tables.table import InputError, Table
@@ -38,6 +39,8 @@ class Vote(Voting):
     """Tree after tree: a position in `conditions`, or for a leaf -1 - a position in `labels`."""
     sizes: tuple[int, ...] = field(repr=False)
     """How many nodes each tree has."""
+    thinned: bool = True
+    """Whether its trees drew each class's rows in proportion to its weight, as 0.1.0's did."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -62,6 +65,8 @@ class Vote(Voting):
     def size(self) -> int:
         return len(self.sizes)
 
+    voters = size
+
     def uses(self) -> Uses:
         return self._uses
 
@@ -69,8 +74,7 @@ class Vote(Voting):
         return (-1 - self._predictor.leaves(table)).T
 
     def _tilt(self) -> Floats:
-        """Its trees drew each class's rows in proportion to its weight."""
-        return np.array(self.weights)
+        return np.array(self.weights) if self.thinned else super()._tilt()
 
     def explain(self, table: Table) -> list[str]:
         trees = plural(len(self.sizes), "tree")
@@ -90,11 +94,12 @@ class Vote(Voting):
         ]
         if len(splits) > len(commonest):
             lines.append(f"  and {len(splits) - len(commonest):,} more")
-        return "\n".join(lines + self._weights_in_words())
+        return "\n".join(lines + self._weights_and_thresholds())
 
     def to_json(self) -> dict[str, Any]:
         return {
             **self._labels_to_json(),
+            **({} if self.thinned else {"thinned": False}),
             "conditions": [condition_to_json(it, self.header) for it in self.conditions],
             "trees": [nodes.tolist() for nodes in self.trees],
         }
@@ -107,6 +112,8 @@ class Vote(Voting):
             tuple(condition_from_json(condition, header) for condition in fields["conditions"]),
             np.concatenate([np.array(nodes, dtype=np.int32) for nodes in fields["trees"]]),
             tuple(map(len, fields["trees"])),
+            fields.get("thinned", True),
+            thresholds=Thresholds.from_json(fields.get("thresholds"), header),
         )
 
     @cached_property

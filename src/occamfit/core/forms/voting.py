@@ -1,25 +1,26 @@
 """What a forest and nearest neighbours share: voters that each name a class, kept as arrays."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, fields
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from occamfit.arrays import Floats, Indices, Integers
-from occamfit.core.forms.model import Model
+from occamfit.core.forms.thresholds import Scoring
 from occamfit.core.frequencies import cross_tabulate
 from occamfit.core.header import Header
 from occamfit.tables.table import Column, InputError, Table
-from occamfit.tables.text import Label, printable
+from occamfit.tables.text import Label, plural, printable
 
 _COUNTS_AT_ONCE = 1 << 20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Voting(Model):
+class Voting(Scoring):
     """The label with the greatest weight times votes wins. A tie goes to the first in `labels`."""
 
     labels: tuple[Label, ...]
@@ -28,9 +29,10 @@ class Voting(Model):
     def __post_init__(self) -> None:
         if len(self.weights) != len(self.labels):
             raise InputError(f"{len(self.labels)} labels have {len(self.weights)} weights.")
-        if len(set(self._class_of_label())) < len(self.labels):
+        if len(set(self.label_classes())) < len(self.labels):
             raise InputError("A label is listed twice.")
-        for value in self._values():
+        self.check_thresholds()
+        for value in self._values().values():
             if isinstance(value, np.ndarray):
                 value.flags.writeable = False
 
@@ -38,14 +40,27 @@ class Voting(Model):
     def votes_cast(self, table: Table) -> NDArray[np.int16]:
         """For each row and voter, a position in `labels`."""
 
-    def classify(self, table: Table) -> Indices:
-        winners = [plurality(votes, self.weights) for votes in self._votes(self.votes_cast(table))]
-        return self._class_of_label()[np.concatenate(winners)]
+    @property
+    @abstractmethod
+    def voters(self) -> int: ...
+
+    @property
+    def scored_labels(self) -> tuple[Label, ...]:
+        return self.labels
+
+    def label_scores(self, table: Table) -> Iterator[Integers]:
+        return self._votes(self.votes_cast(table))
+
+    def label_weights(self) -> Floats:
+        return np.array(self.weights)
+
+    def score_text(self, score: float) -> str:
+        return plural(int(score), "vote")
 
     def probabilities(self, table: Table) -> Floats:
-        scores = np.vstack(list(self._votes(self.votes_cast(table)))) / self._tilt()
+        scores = np.vstack(list(self.label_scores(table))) / self._tilt()
         shares = np.zeros((table.rows, len(self.header.classes)))
-        shares[:, self._class_of_label()] = scores / scores.sum(axis=1, keepdims=True)
+        shares[:, self.label_classes()] = scores / scores.sum(axis=1, keepdims=True)
         return shares
 
     def _tilt(self) -> Floats:
@@ -64,10 +79,10 @@ class Voting(Model):
                     if counts[at]
                 )
 
-    def _weights_in_words(self) -> list[str]:
+    def _weights_and_thresholds(self) -> list[str]:
         pairs = zip(self.labels, self.weights, strict=True)
         listed = ", ".join(f"{printable(label)} {weight:.3g}" for label, weight in pairs)
-        return [f"Weight of a vote: {listed}."] if self._weighted else []
+        return [f"Weight of a vote: {listed}."] * self._weighted + self.threshold_note
 
     @property
     def _weighted(self) -> bool:
@@ -80,14 +95,12 @@ class Voting(Model):
             rows = np.repeat(np.arange(len(block)), block.shape[1])
             yield cross_tabulate(rows, block.ravel(), (len(block), len(self.labels)))
 
-    def _class_of_label(self) -> Indices:
-        return np.array([self.header.class_index(label) for label in self.labels], dtype=np.intp)
-
     def _labels_to_json(self) -> dict[str, Any]:
-        return {"labels": list(self.labels), "weights": list(self.weights)}
+        listed = {"labels": list(self.labels), "weights": list(self.weights)}
+        return {**listed, "thresholds": self.thresholds.to_json()} if self.thresholds else listed
 
-    def _values(self) -> tuple[Any, ...]:
-        return tuple(getattr(self, field.name) for field in fields(self))
+    def _values(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, type(self)):
@@ -96,15 +109,15 @@ class Voting(Model):
             np.array_equal(mine, theirs, equal_nan=True)
             if isinstance(mine, np.ndarray)
             else mine == theirs
-            for mine, theirs in zip(self._values(), other._values(), strict=True)
+            for mine, theirs in zip(self._values().values(), other._values().values(), strict=True)
         )
 
     def __hash__(self) -> int:
         return hash((self.header, self.labels, self.weights))
 
-    def __reduce__(self) -> tuple[type[Self], tuple[Any, ...]]:
+    def __reduce__(self) -> tuple[Callable[[], Self], tuple[()]]:
         # Going through the constructor drops cached indexes and makes the arrays read-only again.
-        return type(self), self._values()
+        return partial(type(self), **self._values()), ()
 
 
 def plurality(votes: NDArray[np.integer], weights: tuple[float, ...]) -> Indices:

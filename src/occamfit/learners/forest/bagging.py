@@ -1,6 +1,5 @@
 """Growing a forest's trees on bootstrap samples, in batches that any joblib backend can take."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from joblib import Parallel, delayed
 
-from occamfit.arrays import Floats, Indices
+from occamfit.arrays import Indices
 from occamfit.core.hashing import GOLDEN, mix
 from occamfit.learners.clock import Clock
 from occamfit.learners.task import Task
@@ -32,23 +31,13 @@ class BaggedTree(NamedTuple):
     """For the rows out of the bag."""
 
 
-def vote_weights(task: Task) -> tuple[float, ...]:
-    """A class weight is the product of two equal factors: one on its rows, one on its votes.
-
-    Pure leaves ignore weights, so rows are thinned instead. Thinning alone would leave a tree few
-    rows beside a very rare class, and weighted votes alone would hang on single trees.
-    """
-    return tuple(map(math.sqrt, task.class_weights))
-
-
 def grow_trees(task: Task, dataset: Dataset, growth: Growth, trees: int) -> Iterator[BaggedTree]:
     """The trees in order. If the clock expires, those that were finished, and at least one."""
     size = max(trees // (_BATCHES_A_WORKER * task.n_jobs), _FEWEST_ROWS_A_BATCH // dataset.rows, 1)
     batches = [range(first, min(first + size, trees)) for first in range(0, trees, size)]
     certifying = _CERTIFYING_TO_GROWING * task.n_jobs * task.held_out_rows / dataset.rows
     clock = task.clock.share(1 / (1 + certifying))
-    weights = np.array(vote_weights(task))
-    bagging = _Bagging(dataset, growth, task.order, weights / weights.max(), task.seed, clock)
+    bagging = _Bagging(dataset, growth, task.order, task.seed, clock)
     workers = Parallel(min(task.n_jobs, len(batches)), prefer="threads", return_as="generator")
     for done, batch in enumerate(workers(map(delayed(bagging.grow), batches)), start=1):
         task.clock.report("Growing trees", done / len(batches))
@@ -60,8 +49,6 @@ class _Bagging:
     dataset: Dataset
     growth: Growth
     order: Indices
-    kept: Floats
-    """For each class, the chance that a draw of one of its rows is kept."""
     seed: int
     clock: Clock
 
@@ -89,9 +76,7 @@ class _Bagging:
         start = mix(np.array([self.seed << 32 | number], dtype=np.uint64))
         words = mix(start + GOLDEN * np.arange(1, rows + 1, dtype=np.uint64))
         drawn = self.order[words % np.uint64(rows)]
-        keep = mix(words) * 2.0**-64 <= self.kept[self.dataset.data.labels[drawn]]
-        keep[0] |= not keep.any()
-        return np.bincount(drawn[keep], minlength=rows), int(words[0])
+        return np.bincount(drawn, minlength=rows), int(words[0])
 
 
 def _level_order(nodes: Nodes) -> Indices:

@@ -1,6 +1,7 @@
 """The estimator for forests."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from numbers import Integral
 from typing import Any, Self
@@ -14,7 +15,7 @@ from occamfit.core.parameters import check_choice, check_number
 from occamfit.core.record import Record, Search
 from occamfit.learners.base import CertifiedClassifier, documented
 from occamfit.learners.binning import bin_columns
-from occamfit.learners.forest.bagging import grow_trees, vote_weights
+from occamfit.learners.forest.bagging import grow_trees
 from occamfit.learners.task import Learned, Task
 from occamfit.learners.tree.greedy.dataset import Dataset
 from occamfit.learners.tree.greedy.nodes import COLUMN, LABEL, LEAF, Nodes
@@ -65,6 +66,8 @@ class ForestClassifier(CertifiedClassifier):
     confidence: float = 0.95
     holdout: float = 0.3
     class_weight: Any = None
+    min_recall: Mapping[Any, float] | None = None
+    max_error: float | None = None
     time_limit: float | None = None
     n_jobs: int | None = None
     keep_case: bool = False
@@ -112,6 +115,5 @@ def _vote(task: Task, dataset: Dataset, trees: list[Nodes]) -> Vote:
         entries[-1][is_split] = [numbers.setdefault(key, len(numbers)) for key in keys]
     conditions = tuple(dataset.condition(np.frombuffer(key, np.int64)) for key in numbers)
     header, sizes = task.header, tuple(map(len, trees))
-    return Vote(
-        header, header.classes, vote_weights(task), conditions, np.concatenate(entries), sizes
-    )
+    listed = conditions, np.concatenate(entries), sizes
+    return Vote(header, header.classes, task.class_weights, *listed, thinned=False)

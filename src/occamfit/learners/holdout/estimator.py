@@ -1,6 +1,7 @@
 """The estimator that certifies another on held-out rows."""
 
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -16,7 +17,7 @@ from occamfit.core.record import Record, Search
 from occamfit.learners import inputs
 from occamfit.learners.base import CertifiedClassifier, documented
 from occamfit.learners.task import Learned, Task
-from occamfit.tables.table import Table
+from occamfit.tables.table import InputError, Table
 
 
 @documented
@@ -30,6 +31,9 @@ class HoldoutClassifier(MetaEstimatorMixin, CertifiedClassifier):  # type: ignor
         A clone of it is fitted once. Put all preprocessing and tuning inside it.
     holdout : float, default 0.3
         The share of rows to certify on and not learn from.
+    class_weight : "balanced" or dict, optional
+        The cost of an error on each class. Each row gets the class with the greatest cost times
+        probability. The estimator is fitted without it, so its probabilities stay as they are.
     $shared
 
     Attributes
@@ -60,11 +64,14 @@ class HoldoutClassifier(MetaEstimatorMixin, CertifiedClassifier):  # type: ignor
     _: KW_ONLY
     holdout: float = 0.3
     confidence: float = 0.95
+    class_weight: Any = None
+    min_recall: Mapping[Any, float] | None = None
+    max_error: float | None = None
     group: str | None = None
     random_state: int | None = 0
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """Each row's class, as the fitted clone predicts it.
+        """Each row's class, as the fitted clone predicts it or as its scores are cut.
 
         Parameters
         ----------
@@ -101,8 +108,21 @@ class HoldoutClassifier(MetaEstimatorMixin, CertifiedClassifier):  # type: ignor
         return RawTable.of(X, inputs.checked_labels(self, y), groups, self.group)
 
     def _learn(self, task: Task) -> Learned:
+        name = type(self.estimator).__name__
         model = Foreign.fitted(self.estimator, task.header, task.table.take(task.order), self.group)
-        search = Search(False, f"the one fit of {type(self.estimator).__name__}")
+        if task.weighted:
+            if not model.has_probabilities:
+                raise InputError(f"class_weight needs predict_proba, which {name} lacks.")
+            model = replace(
+                model, weights=tuple(np.take(task.class_weights, model.label_classes()))
+            )
+        has_scores = model.has_probabilities or hasattr(model.estimator, "decision_function")
+        if task.requirement and not has_scores:
+            raise InputError(
+                "min_recall and max_error need an estimator that ranks rows, but "
+                f"{name} has neither predict_proba nor decision_function."
+            )
+        search = Search(False, f"the one fit of {name}")
         return Learned((Candidate(model),), search)
 
     def _adopt(self, record: Record) -> "HoldoutClassifier":

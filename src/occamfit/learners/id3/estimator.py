@@ -71,6 +71,7 @@ class ID3Classifier(TreeClassifier):
     confidence: float = 0.95
     holdout: float | None = None
     class_weight: Any = None
+    max_error: float | None = None
     time_limit: float | None = None
     columns_considered: int | None = None
     keep_case: bool = False

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, replace
 from numbers import Integral
 from typing import Any
@@ -65,6 +66,8 @@ class NeighborsClassifier(CertifiedClassifier):
     confidence: float = 0.95
     holdout: float = 0.3
     class_weight: Any = None
+    min_recall: Mapping[Any, float] | None = None
+    max_error: float | None = None
     time_limit: float | None = None
     keep_case: bool = False
     group: str | None = None

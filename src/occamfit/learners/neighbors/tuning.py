@@ -77,6 +77,9 @@ def _leave_one_out(task: Task, features: tuple[Feature, ...], counts: list[int])
             votes[rows, labels[voters]] += 1
         wrong = plurality(votes, weights) != truth
         cost = float(dot(np.bincount(truth[wrong], minlength=len(weights)), weights)) / len(rows)
+        if task.requirement:  # A cut needs shares of votes that mean something: Brier's score.
+            squares = (votes.astype(np.int64) ** 2).sum() - 2 * k * votes[rows, truth].sum()
+            cost = 1 + float(squares) / (k * k * len(rows))
         trials.append(Trial(features, k, cost, float(wrong.mean())))
     return min(trials, key=lambda trial: trial.cost)
 

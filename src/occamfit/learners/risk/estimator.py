@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
-from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -69,6 +68,8 @@ class RiskScoreClassifier(CertifiedClassifier):
     _: KW_ONLY
     confidence: float = 0.95
     class_weight: Any = None
+    min_recall: Mapping[Any, float] | None = None
+    max_error: float | None = None
     time_limit: float | None = None
     columns_considered: int | None = None
     keep_case: bool = False
@@ -107,6 +108,9 @@ class RiskScoreClassifier(CertifiedClassifier):
 
     def _learn(self, task: Task) -> Learned:
         request = RiskRequest.of(task, RiskScore.noun, self.positive, self.monotone)
-        limits = Limits(int(self.max_lines), int(self.max_points))
-        fit = partial(fit_score, request=request, limits=limits)
-        return learn_risks(task, request, fit, "the scores that a local search met")
+
+        def fit(task: Task, lines: int) -> RiskScore:
+            return fit_score(task, request, Limits(lines, int(self.max_points)))
+
+        over = "the scores that a local search met"
+        return learn_risks(task, request, fit, int(self.max_lines), over)

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from occamfit.core.forms.model import Model
 from occamfit.core.issuing import Candidate
 from occamfit.core.record import Search
+from occamfit.learners.decisions.points import on_all_rows
+from occamfit.learners.decisions.request import loss_on_all_rows
 from occamfit.learners.risk.request import RiskRequest
 from occamfit.learners.risk.validation import cross_validate
 from occamfit.learners.task import Learned, Task
@@ -12,17 +14,33 @@ from occamfit.tables.text import plural
 
 # The usual rule of thumb for a logistic regression is ten events for each term.
 _FEW_EVENTS = 10
+_SMALLER_SIZES = 1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20
+
+Fit = Callable[[Task, int], Model]
+"""The model of at most so many lines or leaves."""
 
 
-def learn_risks(
-    task: Task, request: RiskRequest, fit: Callable[[Task], Model], over: str
-) -> Learned:
-    model, notices = fit(task), request.notices
+def learn_risks(task: Task, request: RiskRequest, fit: Fit, most: int, over: str) -> Learned:
+    (size, model), notices = _best_size(task, fit, most), request.notices
     assert model.ranking is not None
     if not task.clock.expired():
         notices += tuple(_shortcomings(model, task))
-    search = Search(False, over, estimates=cross_validate(task, fit, model.ranking))
-    return Learned((Candidate(model),), search, notices)
+    estimates = cross_validate(task, lambda fold: fit(fold, size), model.ranking)
+    return Learned((Candidate(model),), Search(False, over, estimates=estimates), notices)
+
+
+def _best_size(task: Task, fit: Fit, most: int) -> tuple[int, Model]:
+    """On all rows a requirement pays for every bit, so a smaller model may meet it better."""
+    models, requirement = {most: fit(task, most)}, task.requirement
+    if requirement is None or task.held_out_rows:
+        return most, models[most]
+    for size in _SMALLER_SIZES:
+        if size < most and not task.clock.expired():
+            models[size] = fit(task, size)
+    best = min(
+        models, key=lambda it: loss_on_all_rows(on_all_rows(models[it], task, requirement), task)
+    )
+    return best, models[best]
 
 
 def _shortcomings(model: Model, task: Task) -> Iterator[str]:

@@ -1,5 +1,7 @@
 """The estimator for scorecards."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 from occamfit.learners.annealing.estimator import AnnealedClassifier
@@ -10,6 +12,7 @@ from occamfit.tables.table import InputError
 
 
 @documented
+@dataclass(repr=False, eq=False, kw_only=True)
 class ScorecardClassifier(AnnealedClassifier):
     """A few lines of small points and a cut-off, chosen for the least bound on the true error.
 
@@ -34,6 +37,9 @@ class ScorecardClassifier(AnnealedClassifier):
 
     _name = "scorecard"
 
+    min_recall: Mapping[Any, float] | None = None
+    max_error: float | None = None
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
@@ -45,4 +51,8 @@ class ScorecardClassifier(AnnealedClassifier):
                 "Only binary classification is supported. A scorecard has one cut-off, but "
                 f"{task.header.target!r} has {classes:,} classes; try a tree or prototypes."
             )
+        if task.requirement and not task.weighted:
+            # With equal costs, the best scorecard for a rare class may have no lines to rank by.
+            balanced = task.table.rows / 2 / task.class_rows
+            task = replace(task, class_weights=tuple(balanced.tolist()))
         return ScorecardSearch(task).run()

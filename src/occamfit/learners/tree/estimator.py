@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
-from functools import partial
 from numbers import Integral, Real
 from typing import Any
 
 from occamfit.core.bounds import Appraisal
 from occamfit.core.certificate import Certificate
+from occamfit.core.decision import Requirement
+from occamfit.core.forms.tree import Tree
 from occamfit.core.parameters import check_choice, check_number
 from occamfit.learners.base import documented
+from occamfit.learners.decisions.levels import RecallLevels, level_notices
 from occamfit.learners.risk.learning import learn_risks
 from occamfit.learners.risk.request import RiskRequest, check_monotone
 from occamfit.learners.risk.tree import RiskLimits, fit_tree
@@ -17,7 +19,7 @@ from occamfit.learners.task import Learned, Task
 from occamfit.learners.tree import objectives
 from occamfit.learners.tree.base import TreeClassifier
 from occamfit.learners.tree.costs import Limits
-from occamfit.learners.tree.tuning.recall_levels import RecallLevels, check_levels, level_notices
+from occamfit.learners.tree.referral import referring_trees
 from occamfit.tables.table import InputError
 
 
@@ -36,12 +38,13 @@ class OccamTreeClassifier(TreeClassifier):
         A fixed amount of local search, then a proof if one is cheap; one greedy pass, pruned; or a
         search until the tree is proven best, which may take very long without `max_depth`.
     max_depth, max_leaves : int, optional
-        Limits on the tree's size. A risk tree has at most 8 leaves by default.
+        Limits on the tree's size. By default a risk tree has at most 8 leaves, and a tree that is
+        grown for `max_error` at most 8 for each class.
     leaf_penalty : float, default 0
         With `objective="training_error"`, the errors that each leaf costs.
     min_recall : dict, optional
         Label to level. Of the trees that certify these recalls, finds the one with the best
-        certified recall on the other classes.
+        certified recall on the other classes. A risk tree is cut to certify it.
     min_leaf : int, optional
         The fewest fitting rows in a leaf. Like `monotone` and `positive`, it needs
         `objective="risk"`. The default is 10.
@@ -69,6 +72,7 @@ class OccamTreeClassifier(TreeClassifier):
     max_leaves: int | None = None
     leaf_penalty: float = 0
     min_recall: Mapping[Any, float] | None = None
+    max_error: float | None = None
     min_leaf: int | None = None
     monotone: Mapping[str, int] | None = None
     positive: Any = None
@@ -94,9 +98,7 @@ class OccamTreeClassifier(TreeClassifier):
                 f"leaf_penalty needs objective='training_error': {self.objective!r} sets the price "
                 "of a leaf itself."
             )
-        if self.min_recall is not None:
-            check_levels(self.min_recall)
-        if self.min_recall and self.objective != "certificate":
+        if self.min_recall and self.objective not in ("certificate", "risk"):
             raise InputError(
                 f"min_recall is about certified recall, so it cannot go with "
                 f"objective={self.objective!r}."
@@ -108,16 +110,31 @@ class OccamTreeClassifier(TreeClassifier):
                 raise InputError(f"{name} needs objective='risk' (--objective risk).")
         if self.objective == "risk" and self.search == "exact":
             raise InputError("There is no exact search for objective='risk'.")
+        if (self.objective, self.search) == ("certificate", "exact") and self.max_error:
+            raise InputError("There is no exact search for max_error with the default objective.")
+
+    @property
+    def _searches_for_levels(self) -> bool:
+        """An ordinary tree does not rank rows, so there is no cut to move."""
+        return bool(self.min_recall) and self.objective != "risk" and self.max_error is None
+
+    def _requirement(self, task: Task) -> Requirement | None:
+        return None if self._searches_for_levels else super()._requirement(task)
 
     def _learn(self, task: Task) -> Learned:
         if self.objective == "risk":
             request = RiskRequest.of(task, "risk tree", self.positive, self.monotone)
             given = {name: getattr(self, name) for name in RiskLimits._fields}
             limits = RiskLimits(**{name: it for name, it in given.items() if it is not None})
-            fit = partial(fit_tree, request=request, limits=limits)
-            return learn_risks(task, request, fit, "one tree, grown best first")
+
+            def fit(task: Task, leaves: int) -> Tree:
+                return fit_tree(task, request, limits._replace(max_leaves=leaves))
+
+            return learn_risks(task, request, fit, limits.max_leaves, "one tree, grown best first")
         sizes = (None if it is None else int(it) for it in (self.max_depth, self.max_leaves))
         job = task, Limits(*sizes), self.search
+        if task.requirement and self.objective == "certificate":
+            return referring_trees(*job[:2])
         if self.min_recall:
             return objectives.best_recall(*job, self.min_recall)
         if self.objective == "training_error":
@@ -130,9 +147,11 @@ class OccamTreeClassifier(TreeClassifier):
         return objectives.smallest_bound(*job)
 
     def _preference(self, task: Task, appraisal: Appraisal) -> Any:
-        if not self.min_recall:
+        if not (self.min_recall and self._searches_for_levels):
             return super()._preference(task, appraisal)
         return float(RecallLevels.of(self.min_recall, task).score(1 - task.recalls(appraisal)))
 
     def _review(self, certificate: Certificate) -> tuple[str, ...]:
+        if not self._searches_for_levels:
+            return super()._review(certificate)
         return tuple(level_notices(self.min_recall or {}, certificate))

@@ -8,6 +8,7 @@ from typing import Any
 from occamfit.core.issuing import Candidate
 from occamfit.core.record import FrontierPoint, Search
 from occamfit.learners.advice import neglected_classes
+from occamfit.learners.decisions.levels import RecallLevels
 from occamfit.learners.task import Learned, Task
 from occamfit.learners.tree.costs import Costs, Limits
 from occamfit.learners.tree.exact import Proof, minimise_bound, minimise_cost
@@ -16,7 +17,6 @@ from occamfit.learners.tree.local.goals import ErrorBound, Goal, RecallBounds
 from occamfit.learners.tree.local.search import LocalSearch, PricedTree
 from occamfit.learners.tree.tuning.cross_validation import gain_from_growing, most_accurate
 from occamfit.learners.tree.tuning.recall import RecallSearch
-from occamfit.learners.tree.tuning.recall_levels import RecallLevels
 
 # Up to this depth a proof takes less time than finding it a start.
 _SHALLOW = 3

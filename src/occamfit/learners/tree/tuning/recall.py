@@ -13,6 +13,7 @@ from occamfit.core.frequencies import cross_tabulate
 from occamfit.core.issuing import Candidate
 from occamfit.learners.binning import GAP_BIN
 from occamfit.learners.cuts import GAPS_YES_BITS
+from occamfit.learners.decisions.levels import RecallLevels
 from occamfit.learners.portable import LN_2, exp
 from occamfit.learners.tree.costs import Costs
 from occamfit.learners.tree.greedy.nodes import (
@@ -33,7 +34,6 @@ from occamfit.learners.tree.local.goals import Figures, RecallBounds
 from occamfit.learners.tree.local.moves import priced_growth
 from occamfit.learners.tree.local.search import LocalSearch, PricedTree
 from occamfit.learners.tree.tuning.cross_validation import most_accurate
-from occamfit.learners.tree.tuning.recall_levels import RecallLevels
 
 # Bisection from steps of this much in a multiplier's logarithm reaches any useful ratio in half
 # of the rounds, and settles it to within a twentieth in the rest.

@@ -1,0 +1,153 @@
+"""What to say when a requirement cannot be met, or is met in a way that is of little use.
+
+The figures here forecast what another fit would certify. None is a certificate.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from occamfit.core.binomial import binomial_bound
+from occamfit.core.bounds import Appraisal, confidence_nats, pointer_nats
+from occamfit.core.decision import ERROR_SHARE, Decision, PointCount
+from occamfit.core.rounding import percent_down, percent_exact, percent_up
+from occamfit.learners.decisions.levels import enough_rows
+from occamfit.learners.decisions.points import LIKELIEST_START_SHARE
+from occamfit.learners.portable import log
+from occamfit.tables.text import Label, plural
+
+# A cut that clears less than the first share of the other rows is of little use. The second is
+# what the notice then describes.
+_TOO_FEW_CLEARED, _WORTH_CLEARING = 0.1, 0.25
+_HARDLY_EVER = 0.1
+
+
+def decision_notices(appraisal: Appraisal, decision: Decision) -> Iterator[str]:
+    label, level, limit = decision.requirement
+    if label is not None and level is not None:
+        label = appraisal.model.header.spelled(label)
+        recall = appraisal.recalls[appraisal.model.header.class_index(label)]
+        if recall.lower < level:
+            yield _too_few_cases(appraisal, label, level, refers=limit is not None)
+            return
+        if limit is None:
+            yield from _few_cleared(appraisal, decision, label, level)
+    if limit is not None and not appraisal.referral[0].rows:
+        yield _nothing_decided(appraisal, decision, limit)
+    elif limit is not None and label is None:
+        yield from _never_answered(appraisal, limit)
+
+
+def _too_few_cases(appraisal: Appraisal, label: Label, level: float, refers: bool) -> str:
+    classes = appraisal.model.header.classes
+    recall, counted = appraisal.recalls[classes.index(label)], _counted(appraisal)
+    free = confidence_nats(appraisal.confidence) + log(len(classes))
+    needed = enough_rows(0, 1 - level, _nats(appraisal) + log(len(classes)))
+    remedy = "Use more rows, a larger holdout or a lower level."
+    if appraisal.all_rows:
+        needed += appraisal.pointers
+        remedy = (
+            f"A holdout pays no bits, and needs only {enough_rows(0, 1 - level, free):,} cases "
+            "among the held-out rows."
+        )
+    return (
+        f"A recall of {percent_exact(level)} for {label!r} cannot be certified from "
+        f"{plural(recall.rows, f'{counted}case')}, so the model "
+        f"{'refers' if refers else f'answers {label!r} for'} every row. With none missed, they "
+        f"certify {percent_down(recall.lower)} at best. The level needs "
+        f"{'about' if appraisal.all_rows else 'at least'} {needed:,} {counted}cases. {remedy}"
+    )
+
+
+def _few_cleared(
+    appraisal: Appraisal, decision: Decision, label: Label, level: float
+) -> Iterator[str]:
+    header = appraisal.model.header
+    cases = appraisal.recalls[header.class_index(label)].rows
+
+    def cleared(count: PointCount) -> float:
+        return (count.rows - count.misses) / max(appraisal.rows - cases, 1)
+
+    if (share := cleared(decision.counts[decision.chosen])) >= _TOO_FEW_CLEARED:
+        return
+    finding = (
+        f"Only answering {label!r} for {'nearly ' * bool(share)}every row certifies a recall of "
+        f"{percent_exact(level)}."
+    )
+    useful = next((it for it in decision.counts if cleared(it) >= _WORTH_CLEARING), None)
+    if useful is None or useful.misses == cases:
+        yield f"{finding} The model hardly tells the rows apart: it takes more telling columns."
+        return
+    nats, counted = _nats(appraisal) + log(len(header.classes)), _counted(appraisal)
+    best, missed = 1 - binomial_bound(useful.misses, cases, nats), useful.misses / cases
+    remedy = "More cases would not help: it takes a lower level, or a finer or better model."
+    if missed < 1 - level:
+        needed = enough_rows(missed, 1 - level, nats)
+        remedy = f"At that rate, the level needs about {needed:,} {counted}cases."
+    yield (
+        f"{finding} A cut that clears {cleared(useful):.0%} of the other rows misses "
+        f"{useful.misses:,} of the {cases:,} {counted}cases, and would certify about "
+        f"{percent_down(best)}. {remedy}"
+    )
+
+
+def least_error(appraisal: Appraisal, decision: Decision) -> tuple[float, PointCount]:
+    """About the least error that any of the points would certify, and that point's counts."""
+    nats = _referral_nats(appraisal, decision)
+    return min((binomial_bound(it.errors, it.rows, nats), it) for it in decision.counts if it.rows)
+
+
+def _nothing_decided(appraisal: Appraisal, decision: Decision, limit: float) -> str:
+    nats, counted = _referral_nats(appraisal, decision), _counted(appraisal)
+    least, best = least_error(appraisal, decision)
+    remedy = "Even its surest rows are wrong too often: it takes a higher limit or a better model."
+    if least <= limit and decision.requirement.label is not None:
+        remedy = "But that misses too many cases for min_recall."
+    elif hopeful := [it for it in decision.counts if it.errors < limit * it.rows]:
+        factor = min(enough_rows(it.errors / it.rows, limit, nats) / it.rows for it in hopeful)
+        needed = int(float(f"{max(factor, 1.1) * appraisal.rows:.2g}"))
+        remedy = (
+            f"At the rates seen here, the limit needs about {needed:,} {counted}rows, and there "
+            f"are {appraisal.rows:,}."
+        )
+    return (
+        f"No rows are certified to have an error of at most {percent_exact(limit)}, so the model "
+        f"refers every row. The best that these rows would certify is about {percent_up(least)}, "
+        f"with {best.rows / appraisal.rows:.0%} of them decided. {remedy}"
+    )
+
+
+def _never_answered(appraisal: Appraisal, limit: float) -> Iterator[str]:
+    model = appraisal.model
+    assert model.referred is not None
+    counts = appraisal.counts.outcomes[~model.referred, :-1]
+    answered = model.outcome_classes()[~model.referred, None] == np.arange(counts.shape[1])
+    rows, right = counts.sum(axis=0), (counts * answered).sum(axis=0)
+    sizes, wrong = appraisal.confusion[:-1].sum(axis=1), rows - right
+    missed = np.where(right < _HARDLY_EVER * rows, wrong / sizes.clip(min=1), 0)
+    if missed.max() > limit:
+        at = int(missed.argmax())
+        label, cases = model.header.classes[at], sizes[at]
+        never = "hardly ever" if right[at] else "never"
+        yield (
+            f"The limit of {percent_exact(limit)} is met by {never} "
+            f"predicting {label!r} for a decided row: {wrong[at]:,} of its {cases:,} "
+            f"{_counted(appraisal)}rows are decided as another class. To limit those misses too, "
+            "add min_recall (--min-recall)."
+        )
+
+
+def _nats(appraisal: Appraisal) -> float:
+    paid = appraisal.nats + pointer_nats(appraisal.pointers, appraisal.rows)
+    return paid + confidence_nats(appraisal.confidence)
+
+
+def _referral_nats(appraisal: Appraisal, decision: Decision) -> float:
+    nats = _nats(appraisal) - log(ERROR_SHARE * decision.requirement.referral_share)
+    if appraisal.all_rows:
+        return nats + appraisal.model.referral_term().nats
+    return nats - log(LIKELIEST_START_SHARE)
+
+
+def _counted(appraisal: Appraisal) -> str:
+    return "" if appraisal.all_rows else "held-out "
