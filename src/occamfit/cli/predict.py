@@ -37,6 +37,8 @@ def run(
 ) -> None:
     """Apply a model to a table. Prints CSV with a column "prediction", a line for each row.
 
+    A model that was fitted with --max-error adds a column "refer", true where it does not decide.
+
     Rows with nothing in any cell are skipped. To match lines to rows, --keep an id column.
     """
     from occamfit.core.atomic import replacing

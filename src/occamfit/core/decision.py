@@ -19,6 +19,8 @@ from occamfit.tables.text import Label
 
 ERROR_SHARE = 0.9
 """Of the δ of the family `decided`. The rest is for the share decided, which needs less."""
+LIKELIEST_START_SHARE = 1 / 2
+"""Of the error's δ, what learners give to their likeliest start. No proof depends on it."""
 
 Bound = Callable[[int, int, float], float]
 """The most that a true rate can be, from its hits, its rows and its share of δ."""

@@ -30,9 +30,9 @@ def render(
         return f"{summary(record)}\n".encode()
     export = export_of(record)
     if format == "sql":
-        return sql.query(record, export.sql, export.risk_code(), dialect, table, recount).encode()
+        return sql.query(record, export.sql, export.outcome(), dialect, table, recount).encode()
     if format == "python":
-        return python.module(record, export.python, export.risk_code()).encode()
+        return python.module(record, export.python, export.outcome()).encode()
     if format == "check":
         return checker.checker(record, export.plain_form).encode()
     if format == "html":

@@ -55,24 +55,27 @@ class PredictionWriter:
     def _answers(self, table: Table) -> list[pl.Series]:
         model, certificate = self.record.model, self.record.certificate
         labels = [str(label) for label in model.header.classes]
-        columns = [self._text(pl.Series("prediction", labels)).gather(model.classify(table))]
-        ranking = model.ranking
+        outcomes, ranking = model.outcomes(table), model.ranking
+        answers = model.outcome_classes()[outcomes]
+        columns = [self._text(pl.Series("prediction", labels)).gather(answers)]
+        if (referred := model.referred) is not None:
+            columns.append(pl.Series("refer", referred[outcomes]))
         if ranking and not model.rule_ids and (self.proba or self.explain):
-            columns.append(pl.Series("total", ranking.scores[model.outcomes(table)]))
+            columns.append(pl.Series("total", ranking.scores[outcomes]))
         if self.proba:
             shares = model.probabilities(table).T
             columns += map(pl.Series, (f"probability_{label}" for label in labels), shares)
         if self.explain:
             columns.append(self._text(pl.Series("rule", model.explain_with_gaps(table), pl.String)))
         if self.explain and certificate is not None and ranking:
-            bands, of_rows = certificate.bands, ranking.bands_of(model.outcomes(table))
+            bands, of_rows = certificate.bands, ranking.bands_of(outcomes)
             ends = {"at_least": [it.lower for it in bands], "at_most": [it.upper for it in bands]}
             columns += (
                 pl.Series(f"band_risk_{end}", it).gather(of_rows) for end, it in ends.items()
             )
         elif self.explain and certificate is not None and model.rule_ids:
             bounds = pl.Series("rule_error_bound", [it.upper for it in certificate.family("rules")])
-            columns.append(bounds.gather(model.outcomes(table)))
+            columns.append(bounds.gather(outcomes))
         return columns
 
     def _text(self, cells: pl.Series) -> pl.Series:

@@ -40,6 +40,8 @@ class Wording:
     def metric(self) -> str:
         if self.statement.metric == "auc":
             return "AUC"
+        if self.statement.metric == "decided":
+            return "share decided"
         if self.statement.metric != "recall" or self.certificate.positive is None:
             return self.statement.metric
         return "sensitivity" if self.statement.label == self.certificate.positive else "specificity"
@@ -102,6 +104,8 @@ def headings(family: Sequence[Wording]) -> list[str]:
 
 
 def tabulated(family: str, certificate: Certificate) -> bool:
+    if family == "decided":  # It has a sentence of its own.
+        return False
     return certificate.model.ranking is None or family not in _BESIDE_RISKS
 
 

@@ -10,11 +10,12 @@ from occamfit.core.rounding import percent_up
 from occamfit.export import wording
 from occamfit.export.forms import export_of
 from occamfit.export.statements import NOTHING_CERTIFIED, Wording, headings, tabulated
+from occamfit.export.tradeoff import TradeOff, trade_off
 from occamfit.tables.layout import aligned
 from occamfit.tables.table import Table
 from occamfit.tables.text import plural, printable
 
-_WIDTH, _MOST_CLASSES_NAMED = 100, 4  # What suits a screen.
+_WIDTH, _MOST_CLASSES_NAMED, _MOST_CUTS = 100, 4, 8  # What suits a screen.
 
 
 def overview(table: Table) -> str:
@@ -58,6 +59,9 @@ def summary(record: Record, most_lines: int | None = None) -> str:
         )
         if any(it.is_vacuous for it in shown):
             tables[-1].append(NOTHING_CERTIFIED)
+        is_cut = certificate.decision or wording.purpose(record)
+        if is_cut and record.model.referred is None and (cuts := trade_off(certificate)):
+            tables.append(_cuts(cuts))
     if certificate is not None and search is not None:
         estimates = wording.estimates(search, certificate)
         if (
@@ -75,6 +79,18 @@ def summary(record: Record, most_lines: int | None = None) -> str:
 def _family(name: str, family: Sequence[Wording]) -> list[str]:
     lines = [[" → ".join(filter(None, [it.subject, it.answer])), *it.cells] for it in family]
     return aligned([[name, *headings(family)], *lines], "<>><")
+
+
+def _cuts(cuts: TradeOff) -> list[str]:
+    lines = [["", f'"{cuts.event}" for', *cuts.headings]]
+    for cut in cuts.some(_MOST_CUTS):
+        lines.append(["→" * (cut is cuts.own), cut.words(), *cut.cells()])
+        if cut is cuts.own:
+            lines.append(["", "  certified", *cuts.certified_cells()])
+    return [
+        *aligned(lines, "<<" + ">" * len(cuts.headings)),
+        *textwrap.wrap(cuts.key(), _WIDTH - 2),
+    ]
 
 
 def _comparison(search: Search) -> list[str]:

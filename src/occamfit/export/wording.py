@@ -9,6 +9,7 @@ from occamfit.tables.text import plural, some_of
 
 NO_CERTIFICATE = "This model has no certificate. `occamfit certify` gives it one."
 HOLDS_ROWS = "This model contains rows of the data. Share it only as you would share them."
+IF_ALL_DECIDED = "Every row still gets a class, referred or not."
 _MOST_STATEMENTS_NAMED = 4
 _CROSS_VALIDATED = "cross-validated "
 
@@ -24,9 +25,33 @@ def rows_counted(certificate: Certificate) -> str:
 
 def claim(certificate: Certificate) -> list[str]:
     """The main statement, and what puts it in proportion."""
-    first = operating_point if certificate.model.ranking else baseline
-    remarks = first, predictive_values, earlier, groups
-    return [certificate.headline, *filter(None, (remark(certificate) for remark in remarks))]
+    if certificate.model.ranking:
+        opening = [certificate.headline, operating_point(certificate), referral(certificate)]
+    elif certificate.model.referred is not None:
+        opening = [referral(certificate), f"{IF_ALL_DECIDED} {certificate.headline}"]
+    elif certificate.decision:
+        opening = [recalls(certificate), certificate.headline]
+    else:
+        opening = [certificate.headline, baseline(certificate)]
+    remarks = (remark(certificate) for remark in (predictive_values, earlier, groups))
+    return list(filter(None, [*opening, *remarks]))
+
+
+def referral(certificate: Certificate) -> str:
+    if certificate.model.referred is None:
+        return ""
+    if not certificate.referral_claim:
+        return "It decides none of these rows, so nothing is certified about its decisions."
+    (error, share), together = certificate.family("decided"), ""
+    if certificate.decision and (label := certificate.decision.requirement.label) is not None:
+        recall = certificate.recall_bounds[certificate.model.header.spelled(label)]
+        together = (
+            f', while at least {percent_down(recall)} of "{label}" rows are found or referred'
+        )
+    return (
+        f"{certificate.referral_claim}{together}. Here it decides {share.rate:.1%} of the rows, "
+        f"and is wrong on {error.rate:.1%} of those.{certificate.caveat}"
+    )
 
 
 def recalls(certificate: Certificate) -> str:
@@ -64,24 +89,22 @@ def operating_point(certificate: Certificate) -> str:
 
 def cut(model: Model) -> str:
     assert model.ranking is not None
-    event, scores = model.ranking.event, model.ranking.scores
+    event = model.ranking.event
     flagged = model.outcome_classes() == model.header.class_index(event)
     if not flagged.any():
-        return f'As a classifier it never answers "{event}". Class weights would move its cut.'
-    if model.rule_ids:
-        leaves = plural(int(flagged.sum()), "leaf", "leaves")
-        least = model.ranking.risks[flagged].min()
-        in_order = (model.ranking.risks[~flagged] < least).all()
-        which = f", from a risk of {least:.1%} up" if in_order else ""
-        return f'As a classifier it answers "{event}" in {leaves}{which}.'
-    return f'As a classifier it answers "{event}" from a total of {scores[flagged].min()} up.'
+        return f'As a classifier it never answers "{event}". A required recall would move its cut.'
+    rows = "every row" if flagged.all() else model.cut_text(event)
+    return f'As a classifier it answers "{event}" for {rows}.'
 
 
 def purpose(record: Record) -> str:
-    """What the fit was for, if that was to favour some classes."""
-    if levels := record.parameters.get("min_recall"):
-        wanted = (f'{percent_exact(level)} for "{label}"' for label, level in levels.items())
-        return f"The fit was asked to certify a recall of {' and of '.join(wanted)}."
+    """What the fit was for, if that was to favour some classes or to refer."""
+    levels = record.parameters.get("min_recall") or {}
+    wanted = [f'a recall of {percent_exact(it)} for "{label}"' for label, it in levels.items()]
+    if limit := record.parameters.get("max_error"):
+        wanted.append(f"an error of at most {percent_exact(limit)} among the rows that it decides")
+    if wanted:
+        return f"The fit was asked to certify {' and '.join(wanted)}."
     if weights := record.parameters.get("class_weight"):
         if weights == "balanced":
             return "The fit was asked to make every class count alike."
@@ -150,6 +173,8 @@ def trust(certificate: Certificate) -> str:
             f"played no part in choosing it. It {assumes}"
         )
     pick = f", and pays {certificate.bits:.1f} bits for the pick" if certificate.bits else ""
+    if certificate.decision:
+        pick += ", and allows for their having chosen its operating point"
     return (
         f"The bound comes from {certificate.rows:,} rows that the {noun} was not built on{pick}. "
         "A reviewer must trust that nobody peeked at them, or retried seeds or settings. "

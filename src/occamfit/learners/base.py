@@ -58,7 +58,9 @@ documented = documenting(
     the `groups` of `fit`, it reaches the estimator through `GridSearchCV`.""",
         "monotone": """dict, optional
     Column to 1 if the risk must never fall as the column grows, or to -1 if it must never rise.""",
-        "positive": "label, optional\n    The class whose risk is given. By default, the rarer.",
+        "positive": """label, optional
+    The class whose risk is given. By default the rarer, or if the two are nearly even, the one
+    in `min_recall`.""",
         "class_weight": '"balanced" or dict, optional\n    The cost of an error on each class.',
         "min_recall": """dict, optional
     Label to level, such as {"yes": 0.9}. The cut is the highest that certifies this recall.""",

@@ -25,6 +25,7 @@ from occamfit.core.conditions import (
 from occamfit.core.forms.model import Model, Ranking, Uses, check_two_classes, class_shares, uses_of
 from occamfit.core.frequencies import Frequencies, RowSet
 from occamfit.core.header import Header
+from occamfit.core.rounding import risk_text
 from occamfit.tables.table import InputError, Table
 from occamfit.tables.text import Label, plural, printable
 
@@ -213,7 +214,13 @@ class Tree(Model):
 
     def cut_text(self, label: Label) -> str:
         flagged = self.leaf_classes() == self.header.class_index(label)
-        return plural(int(flagged.sum()), "leaf", "leaves")
+        leaves = plural(int(flagged.sum()), "leaf", "leaves")
+        if self.ranking is None or not flagged.any():
+            return leaves
+        risks = self.ranking.risks
+        if (risks[~flagged] < (least := risks[flagged].min())).all():
+            return f"a risk of {risk_text(least)} or more"
+        return leaves
 
     @property
     def referred(self) -> Mask | None:

@@ -1,12 +1,12 @@
 """A model as a Python module that needs only the standard library."""
 
 import textwrap
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from occamfit.core.record import Record
 from occamfit.export.code import row_reader
 from occamfit.export.code.bundle import bundle
-from occamfit.export.code.writer import Cases, CodeWriter, RiskCode, Sum, notes
+from occamfit.export.code.writer import Cases, CodeWriter, OutcomeCode, Sum, notes
 from occamfit.tables.source import gap_keys
 from occamfit.tables.text import Label
 
@@ -25,7 +25,7 @@ _MODULE = '''\
 def predict(row: dict):
     """The class of one row, given as its cells by column name. Cells may be typed, or text."""
     {predict}
-{risks}
+{further}
 
 def cells(row: dict) -> dict:
     """The cells that the model uses, as occamfit reads them."""
@@ -51,15 +51,23 @@ def risk(row: dict) -> float:
     return RISKS[{name}(row)]
 
 
-def {name}(row: dict) -> int:
-    cell = cells(row)
-    {code}
-
-
 RISKS = {{
     {risks}
 }}
 '''
+_DECIDES = '''
+
+def decides(row: dict) -> bool:
+    """False if the row is to be referred."""
+    number = {name}(row)
+    {code}
+'''
+_OUTCOME = """
+
+def {name}(row: dict):
+    cell = cells(row)
+    {code}
+"""
 
 
 class PythonWriter(CodeWriter):
@@ -82,6 +90,9 @@ class PythonWriter(CodeWriter):
         line = f"if {cell} {gap} {joint} {cell} {test}:" if test else f"if {cell} {gap}:"
         return f"{line}  # {remark}" if remark else line
 
+    def branch_on(self, test: str) -> str:
+        return f"if {test}:"
+
     def first_of(self, cases: Cases, otherwise: str) -> list[str]:
         lines: list[str] = []
         for when, body in cases:
@@ -97,7 +108,7 @@ class PythonWriter(CodeWriter):
 
 
 def module(
-    record: Record, predict: Callable[[PythonWriter], list[str]], risks: RiskCode | None
+    record: Record, predict: Callable[[PythonWriter], list[str]], outcome: OutcomeCode | None
 ) -> str:
     model, header = record.model, record.model.header
     writer = PythonWriter(header)
@@ -112,12 +123,17 @@ def module(
         keep_case=header.reading.keep_case,
         cells="\n    ".join(["return {", *cells, "}"]),
         predict="\n    ".join(predict(writer)),
-        risks="" if risks is None else _risk_functions(risks, writer),
+        further="" if outcome is None else "".join(_further_functions(outcome, writer)),
         definitions=definitions,
     )
 
 
-def _risk_functions(risks: RiskCode, writer: PythonWriter) -> str:
-    table = (f"{value}: {risk!r}," for value, risk in risks.risks.items())
-    code = "\n    ".join(risks.code(writer))
-    return _RISKS.format(name=risks.name, code=code, risks="\n    ".join(table))
+def _further_functions(outcome: OutcomeCode, writer: PythonWriter) -> Iterator[str]:
+    name, indented = outcome.name, "\n    ".join
+    if outcome.referred:
+        decided = {value: not referred for value, referred in outcome.referred.items()}
+        yield _DECIDES.format(name=name, code=indented(writer.look_up("number", decided)))
+    if outcome.risks:
+        table = (f"{value}: {risk!r}," for value, risk in outcome.risks.items())
+        yield _RISKS.format(name=name, risks=indented(table))
+    yield _OUTCOME.format(name=name, code=indented(outcome.code(writer)))

@@ -4,13 +4,12 @@ import textwrap
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
-from itertools import groupby
 
 from occamfit.core.forms.model import Model
 from occamfit.core.record import Record
 from occamfit.export.code.dialects import DIALECTS, SqlDialect, identifier
 from occamfit.export.code.sql_writer import SqlWriter, stored
-from occamfit.export.code.writer import RiskCode, notes
+from occamfit.export.code.writer import OutcomeCode, notes
 from occamfit.tables.source import quoted
 from occamfit.tables.table import InputError
 
@@ -26,12 +25,9 @@ SELECT COUNT(is_wrong) AS "rows", COUNT(CASE WHEN is_wrong THEN 1 END) AS errors
 FROM (
 {}
 ) AS checked"""
-_RISKS = """\
+_FURTHER = """\
 SELECT scored.*,
-  CAST(CASE scored.{name}
-    {risks}
-  END AS DOUBLE PRECISION) AS risk,
-  {prediction} AS prediction
+  {results}
 FROM (
 {select}
 ) AS scored"""
@@ -40,7 +36,7 @@ FROM (
 def query(
     record: Record,
     predict: Callable[[SqlWriter], list[str]],
-    risks: RiskCode | None,
+    outcome: OutcomeCode | None,
     dialect_name: str,
     table: str,
     recount: bool,
@@ -71,26 +67,28 @@ def query(
     if recount:
         wrong, label = "\n  ".join(_is_wrong(result, sql)), f" {stored(header.target)} AS label,"
         statement = _RECOUNT.format(select(before=label, result=wrong, name="is_wrong"))
-    elif risks is None:
+    elif outcome is None:
         own = _own_columns(model, dialect, {"prediction"})
         statement = select(before=f" {own},", result="\n  ".join(result), name="prediction")
     else:
         # It comes first, since of two columns with one name SQLite and DuckDB read the first.
-        own = _own_columns(model, dialect, {risks.name, "risk", "prediction"})
-        scored = select(result="\n  ".join(risks.code(sql)), name=risks.name, after=f", {own}")
-        statement = _with_risks(scored, risks, sql)
+        results = _results(outcome, sql)
+        own = _own_columns(model, dialect, {outcome.name, *results})
+        scored = select(result="\n  ".join(outcome.code(sql)), name=outcome.name, after=f", {own}")
+        named = ("\n  ".join(lines) + f" AS {name}" for name, lines in results.items())
+        statement = _FURTHER.format(results=",\n  ".join(named), select=scored)
     return f"{_comment(record, dialect, recount)}\n{statement};\n"
 
 
-def _with_risks(select: str, risks: RiskCode, sql: SqlWriter) -> str:
-    runs = [(label, [*run][-1]) for label, run in groupby(risks.labels, risks.labels.__getitem__)]
-    cases = [(f"WHEN scored.{risks.name} <= {last} THEN", [sql.label(it)]) for it, last in runs]
-    return _RISKS.format(
-        name=risks.name,
-        risks="\n    ".join(f"WHEN {value} THEN {risk!r}" for value, risk in risks.risks.items()),
-        prediction="\n  ".join(sql.first_of(cases[:-1], sql.label(runs[-1][0]))),
-        select=select,
-    )
+def _results(outcome: OutcomeCode, sql: SqlWriter) -> dict[str, list[str]]:
+    number, results = f"scored.{outcome.name}", {}
+    if outcome.risks:
+        risks = (f"  WHEN {value} THEN {risk!r}" for value, risk in outcome.risks.items())
+        results["risk"] = [f"CAST(CASE {number}", *risks, "END AS DOUBLE PRECISION)"]
+    results["prediction"] = sql.look_up(number, outcome.labels)
+    if outcome.referred:
+        results["refer"] = sql.look_up(number, outcome.referred)
+    return results
 
 
 def _comment(record: Record, dialect: SqlDialect, recount: bool) -> str:

@@ -44,6 +44,9 @@ class SqlWriter(CodeWriter):
         test += f" OR {cell} IS NULL" if with_gaps else ""
         return f"WHEN {cell} {test} THEN"
 
+    def branch_on(self, test: str) -> str:
+        return f"WHEN {test} THEN"
+
     def first_of(self, cases: Cases, otherwise: str) -> list[str]:
         lines: list[str] = []
         for when, (first, *rest) in cases:

@@ -3,7 +3,8 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import NamedTuple
+from itertools import groupby
+from typing import Any, NamedTuple
 
 from occamfit.core.conditions import Below, Condition, IsMissing, OneOf, Until, comparison
 from occamfit.core.header import Header
@@ -17,13 +18,15 @@ Sum = Sequence[tuple[list[str], int]]
 """For each line of a score: a `when` for each criterion, and its points."""
 
 
-class RiskCode(NamedTuple):
-    """A model of risks, as a whole number and what each of its values means."""
+class OutcomeCode(NamedTuple):
+    """A model that gives more than a class, as a number and what its rising values mean."""
 
     name: str
-    code: Callable[["CodeWriter"], list[str]]
-    risks: Mapping[int, float]
-    labels: Mapping[int, Label]
+    code: Callable[[Any], list[str]]
+    labels: Mapping[float, Label]
+    risks: Mapping[float, float]
+    referred: Mapping[float, bool]
+    """The last two may be empty."""
 
 
 class CodeWriter(ABC):
@@ -50,6 +53,18 @@ class CodeWriter(ABC):
             test = f"{'<=' if answer else '>'} {self.number(condition.limit)}"
         date = comparison(condition, answer, self.header) if isinstance(condition, Until) else ""
         return self.branch(self.cell(condition.column), test, condition.missing == answer, date)
+
+    def look_up(self, number: str, table: Mapping[float, Label]) -> list[str]:
+        """Code for the entry of the least key that is at least the number."""
+        *runs, (last, _) = ((it, [*keys][-1]) for it, keys in groupby(table, table.__getitem__))
+        cases = [
+            (self.branch_on(f"{number} <= {key:.0f}"), self.first_of([], self.literal(it)))
+            for it, key in runs
+        ]
+        return self.first_of(cases, self.literal(last))
+
+    @abstractmethod
+    def branch_on(self, test: str) -> str: ...
 
     @abstractmethod
     def literal(self, value: Label) -> str: ...
@@ -86,4 +101,5 @@ def notes(record: Record) -> list[str]:
             f"{certificate.claim}.{certificate.caveat} It is wrong on {certificate.errors:,} of "
             f"the {wording.rows_counted(certificate)} that its certificate counts."
         )
+        claim += certificate.referral_claim and f" {certificate.referral_claim}."
     return [claim, wording.HOLDS_ROWS] if record.model.holds_rows else [claim]

@@ -1,6 +1,6 @@
 """How each form is exported. A form registers by subclassing `FormExport`, in a module here."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, Generic, TypeVar
 
 from occamfit.core.certificate import Certificate
@@ -9,7 +9,7 @@ from occamfit.core.forms.model import Model
 from occamfit.core.record import Record
 from occamfit.export.code.python import PythonWriter
 from occamfit.export.code.sql_writer import SqlWriter
-from occamfit.export.code.writer import CodeWriter, RiskCode
+from occamfit.export.code.writer import OutcomeCode
 from occamfit.export.drawing.canvas import Canvas
 from occamfit.export.statements import families, tabulated
 from occamfit.tables.table import InputError
@@ -25,7 +25,7 @@ class FormExport(Generic[AnyModel]):
     shows: ClassVar[tuple[str, ...]] = ()
     """The families of statements that its text and picture include. Others are printed below."""
     outcome_name: ClassVar[str] = "outcome"
-    """For a model of risks: what code calls the whole number that a row's risk depends on."""
+    """What code calls the number that a row's risk and referral depend on."""
 
     def __init_subclass__(cls) -> None:
         _EXPORTS[cls.form] = cls
@@ -39,6 +39,7 @@ class FormExport(Generic[AnyModel]):
             if name not in self.shows and tabulated(name, family[0].certificate)
         }
         self.has_figure = type(self).picture is not FormExport.picture
+        self.has_code = type(self).sql is not FormExport.sql
 
     @property
     def plain_form(self) -> str | None:
@@ -57,21 +58,26 @@ class FormExport(Generic[AnyModel]):
         """The lines of statements that return a row's class."""
         raise self._refusal("Python export")
 
-    def outcome_code(self, code: CodeWriter) -> list[str]:
-        """For a model of risks: like `sql` or `python`, but for that number."""
-        raise self._refusal("code for its risks")
+    def outcome_code(self, code: Any) -> list[str]:
+        """Like `sql` or `python`, whose writer it takes, but for that number."""
+        raise self._refusal("code for its risks or referral")
 
-    def outcome_values(self) -> dict[int, int]:
-        """Each value that it can have, with the model's outcome that it stands for."""
-        raise self._refusal("code for its risks")
+    def outcome_values(self) -> Mapping[Any, int]:
+        """The greatest value that it has in each of the model's outcomes, with that outcome."""
+        raise self._refusal("code for its risks or referral")
 
-    def risk_code(self) -> RiskCode | None:
-        if (ranking := self.model.ranking) is None:
+    def outcome(self) -> OutcomeCode | None:
+        ranking, referred = self.model.ranking, self.model.referred
+        if not self.has_code or (ranking is None and referred is None):
             return None
-        values, answers = self.outcome_values().items(), self.model.outcome_classes()
-        risks = {value: float(ranking.risks[outcome]) for value, outcome in values}
-        labels = {value: self.model.header.classes[answers[outcome]] for value, outcome in values}
-        return RiskCode(self.outcome_name, self.outcome_code, risks, labels)
+        values = self.outcome_values()
+
+        def by_value(entries: Any) -> dict[float, Any]:
+            return {value: entries[at] for value, at in values.items()} if entries else {}
+
+        labels = [self.model.header.classes[answer] for answer in self.model.outcome_classes()]
+        further = ranking and ranking.risks.tolist(), referred is not None and referred.tolist()
+        return OutcomeCode(self.outcome_name, self.outcome_code, *map(by_value, (labels, *further)))
 
     def picture(self) -> Canvas:
         raise self._refusal("figure")

@@ -1,6 +1,7 @@
 """The exports of a risk score."""
 
 from collections.abc import Iterator
+from itertools import groupby
 
 from occamfit.core.forms.card import FOOTNOTE, card_rows, card_text
 from occamfit.core.forms.risk import RiskScore
@@ -38,7 +39,7 @@ class RiskScoreExport(FormExport[RiskScore]):
         if self.certificate is None:
             return super().text()
         lines = *card_text(self.model.card), "", *aligned(self._bands(), "<>>><")
-        return [*lines, printable(self.model.formula)]
+        return [*lines, printable(self.model.formula), *self.model.referral_note]
 
     def outcome_values(self) -> dict[int, int]:
         return {total: total - self.model.totals[0] for total in self.model.possible_totals}
@@ -67,6 +68,8 @@ class RiskScoreExport(FormExport[RiskScore]):
         ]
         total = Row(["Total", "", "______"], font=BOLD, ruled=True)
         canvas = draw_table(["Item", "Tick if", "Points"], [*items, total], "<<>", close=True)
+        if self.model.refer is not None or (self.certificate and self.certificate.decision):
+            draw_table(["Total", "Decision"], list(self._decisions()), "<<", True, under=canvas)
         if self.certificate is not None:
             titles, *bands = self._bands()
             draw_table(list(map(str.capitalize, titles)), list(map(Row, bands)), under=canvas)
@@ -76,6 +79,16 @@ class RiskScoreExport(FormExport[RiskScore]):
             )
             draw_table(["Total", *map(str, totals)], [Row(["Estimate", *risks])], under=canvas)
         return canvas
+
+    def _decisions(self) -> Iterator[Row]:
+        score = self.model
+
+        def decision(total: int) -> str:
+            answer = score.positive if total >= score.cut else score.negative
+            return "Refer" if total in (score.refer or ()) else f'"{answer}"'
+
+        for words, (first, *rest) in groupby(score.totals, decision):
+            yield Row([f"{first} to {rest[-1]}" if rest else str(first), words], font=BOLD)
 
     def _estimated_totals(self) -> list[int]:
         """Not the highest, if so few rows reach them that their risks would be extrapolated."""

@@ -35,9 +35,14 @@ class TreeExport(FormExport[Tree]):
 
     @cached_property
     def _labels(self) -> list[str]:
-        if ranking := self.model.ranking:
-            return [f"risk {risk_text(risk)}" for risk in ranking.risks]
-        return [str(self.model.header.classes[index]) for index in self.model.leaf_classes()]
+        tree = self.model
+        labels = [str(tree.header.classes[index]) for index in tree.leaf_classes()]
+        if tree.ranking is None:
+            return tree.marked(labels)
+        risks = [f"risk {risk_text(risk)}" for risk in tree.ranking.risks]
+        if tree.refer is None and not (self.certificate and self.certificate.decision):
+            return risks
+        return list(map("{}, {}".format, tree.marked(labels), risks))
 
     @cached_property
     def _leaves_under(self) -> dict[int, range]:

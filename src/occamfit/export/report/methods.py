@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from occamfit.core.certificate import Certificate
+from occamfit.core.decision import Requirement
 from occamfit.core.record import Record
 from occamfit.core.rounding import percent_exact
 from occamfit.export import wording
@@ -92,6 +93,8 @@ def _sentences(record: Record, certificate: Certificate) -> Iterator[str]:
         f"Bounds at {percent_exact(certificate.confidence)} confidence were computed from "
         f"{source}. They invert the exact binomial tail, and hold jointly within each table."
     )
+    if certificate.decision:
+        yield from _decision(certificate.decision.requirement)
     if model.ranking:
         yield "The bound on the AUC is Hoeffding's (1963) for a two-sample U-statistic."
     if model.ranking and record.search and record.search.estimates:
@@ -101,6 +104,21 @@ def _sentences(record: Record, certificate: Certificate) -> Iterator[str]:
         )
     yield certificate.headline
     yield (wording.operating_point if model.ranking else wording.recalls)(certificate)
+    yield wording.referral(certificate)
+
+
+def _decision(requirement: Requirement) -> Iterator[str]:
+    label, level, limit = requirement
+    if level is not None:
+        yield (
+            f'The cut was the highest at which the held-out rows with "{label}" certified a recall '
+            f"of {percent_exact(level)} (Tong, Feng and Li, 2018)."
+        )
+    if limit is not None:
+        yield (
+            "The rows to decide were chosen by fixed-sequence testing on the held-out rows, for an "
+            f"error of at most {percent_exact(limit)} (Angelopoulos and others, 2021)."
+        )
 
 
 def _settings(record: Record) -> list[str]:

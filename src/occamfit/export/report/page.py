@@ -13,8 +13,10 @@ from occamfit.export.figure import figure
 from occamfit.export.forms import export_of
 from occamfit.export.report import sections
 from occamfit.export.report.curves import curves, delong_interval
+from occamfit.export.report.decisions import cuts_figure, referral_figure
 from occamfit.export.report.frontier import frontier
 from occamfit.export.report.methods import flow, methods
+from occamfit.export.tradeoff import trade_off
 from occamfit.release import RELEASE
 from occamfit.tables.table import InputError
 from occamfit.tables.text import plural, printable
@@ -36,6 +38,9 @@ _TEMPLATES.globals.update(sections=sections, statements=statements, wording=word
 _TEMPLATES.globals.update(forms=FORMS, plural=plural, version=RELEASE)
 _TEMPLATES.globals.update(
     curves=curves, delong_interval=delong_interval, flow=flow, methods=methods
+)
+_TEMPLATES.globals.update(
+    trade_off=trade_off, cuts_figure=cuts_figure, referral_figure=referral_figure
 )
 _TEMPLATES.filters["three"] = "{:.3f}".format
 _TEMPLATES.filters.update(commas="{:,}".format, percent="{:.1%}".format, up=percent_up)

@@ -8,7 +8,7 @@ from occamfit.export.statements import Wording
 from occamfit.tables.text import some_of
 
 # As much as a reviewer will read.
-MOST_CLASSES_IN_A_MATRIX, _MOST_STATEMENTS = 30, 40
+MOST_CLASSES_IN_A_MATRIX, MOST_CUTS, _MOST_STATEMENTS = 30, 20, 40
 _MOST_MISTAKES, _MOST_CATEGORIES, _MOST_COLUMNS = 20, 12, 100
 
 _KINDS = {"number": "numbers", "date": "dates", "text": "categories"}

@@ -9,10 +9,9 @@ import numpy as np
 
 from occamfit.core.binomial import binomial_bound
 from occamfit.core.bounds import Appraisal, confidence_nats, pointer_nats
-from occamfit.core.decision import ERROR_SHARE, Decision, PointCount
+from occamfit.core.decision import ERROR_SHARE, LIKELIEST_START_SHARE, Decision, PointCount
 from occamfit.core.rounding import percent_down, percent_exact, percent_up
 from occamfit.learners.decisions.levels import enough_rows
-from occamfit.learners.decisions.points import LIKELIEST_START_SHARE
 from occamfit.learners.portable import log
 from occamfit.tables.text import Label, plural
 

@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 
 from occamfit.core.bounds import Appraisal, confidence_nats
-from occamfit.core.decision import Decision, OperatingPoints, Requirement
+from occamfit.core.decision import LIKELIEST_START_SHARE, Decision, OperatingPoints, Requirement
 from occamfit.core.forms.model import Model
 from occamfit.core.forms.scorecard import Scorecard
 from occamfit.core.issuing import Candidate
@@ -17,8 +17,6 @@ from occamfit.learners.decisions.ordering import ordering
 from occamfit.learners.portable import steady
 from occamfit.learners.task import Task
 
-LIKELIEST_START_SHARE = 1 / 2
-"""Of the δ for the error. The rest goes to sets that double in size."""
 # So many rows forecast an error of 5% to within a fifth of a point.
 _MOST_ROWS_FOR_A_FORECAST = 20_000
 # A test that is forecast to pass by so many standard errors is as safe a start as any.
@@ -58,7 +56,7 @@ def _starts(model: Model, points: OperatingPoints, task: Task, limit: float) -> 
         cases = task.class_rows[task.header.class_index(label)]
         margins[misses / sample.rows > (1 - level) * cases / task.table.rows] = -math.inf
     likeliest = max(int(margins.clip(max=_SAFE_MARGIN).argmax()), 1)
-    # With fewer rows than this, even a set without errors fails.
+    # The others are sets that double in size. With fewer rows, even a set without errors fails.
     size, others = steady(confidence_nats(task.confidence)) / limit, set()
     while (size := 2 * size) <= sizes[-1]:
         others.add(int(sizes.searchsorted(size)))

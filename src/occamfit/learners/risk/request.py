@@ -46,9 +46,12 @@ class RiskRequest:
                 raise InputError(f"monotone names {name!r}, which is none of the columns {known}.")
             if header.by_name[name].kind == "text":
                 raise InputError(f"monotone names {name!r}, whose categories have no order.")
+        is_nearly_even = sizes.min() > _NEARLY_EVEN * sizes.sum()
+        if positive is None and is_nearly_even and task.requirement:
+            positive = task.requirement.label
         if positive is None:
             positive = header.classes[max(0, 1, key=lambda at: (-sizes[at], _key(task, at)))]
-            if sizes.min() > _NEARLY_EVEN * sizes.sum():
+            if is_nearly_even:
                 notices.append(
                     f"These are the risks of {positive!r}, the rarer class. For the other's, "
                     "name it with --positive (positive=)."

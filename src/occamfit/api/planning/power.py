@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy.stats import binom
 
-from occamfit.api.claims import Claim
+from occamfit.api.planning.claims import Claim
 from occamfit.arrays import Floats, Integers
 from occamfit.tables.table import InputError
 
@@ -27,14 +27,9 @@ def power_with(claims: Sequence[Claim], rows: int) -> float:
     return float(_powers(claims, np.array([rows]))[0])
 
 
-def rows_reaching(claims: Sequence[Claim], power: float, guess: int) -> int:
-    """A number of the population's rows at which the power reaches `power`."""
-    return least(lambda rows: power_with(claims, rows) >= power, guess)
-
-
 def rows_keeping(claims: Sequence[Claim], power: float, guess: int) -> int:
     """The number of the population's rows from which the power stays at or above `power`."""
-    rows = rows_reaching(claims, power, guess)
+    rows = least(lambda rows: power_with(claims, rows) >= power, guess)
     ahead = np.unique(np.concatenate([_probes(claim, rows, claim.share) for claim in claims]))
     return _past_the_dips(lambda sizes: _powers(claims, sizes), power, ahead)
 

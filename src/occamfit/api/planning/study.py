@@ -7,18 +7,14 @@ from numbers import Integral, Real
 
 import numpy as np
 
-from occamfit.api.claims import Claim, ErrorAtMost, WidthAtMost
+from occamfit.api.planning.claims import Claim, ErrorAtMost, WidthAtMost
 from occamfit.core import codes
 from occamfit.core.bounds import confidence_nats
+from occamfit.core.decision import ERROR_SHARE, LIKELIEST_START_SHARE
 from occamfit.core.forms.tree import TreePrior
 from occamfit.core.header import Header
 from occamfit.core.parameters import check_number
 from occamfit.tables.table import InputError
-
-ERROR_SHARE = 0.9
-"""With referral, the share of δ for the error. The rest goes to the bound on the share decided."""
-BEST_START_SHARE = 0.5
-"""On held-out rows, the part of that which the likeliest start of the fixed sequence holds."""
 
 _USUAL_BANDS = 5
 # A threshold of two digits, to which one row in fifty rounds.
@@ -147,7 +143,7 @@ class Study:
         _check_error(self.expected, limit)
         if self.share is None:
             raise InputError("To plan for a max_error, give the share of rows decided.")
-        of_delta = ERROR_SHARE if self.holdout is None else ERROR_SHARE * BEST_START_SHARE
+        of_delta = ERROR_SHARE if self.holdout is None else ERROR_SHARE * LIKELIEST_START_SHARE
         nats = confidence_nats(self.confidence) - math.log(of_delta)
         return ErrorAtMost(rate=self.expected, limit=limit, share=self.share, nats=nats)
 

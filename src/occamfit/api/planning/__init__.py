@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import MISSING, dataclass, fields, replace
 
-from occamfit.api.claims import Claim
-from occamfit.api.power import least, power_with, rows_keeping, rows_reaching, subset_rows_keeping
-from occamfit.api.study import Study
+from occamfit.api.planning.claims import Claim
+from occamfit.api.planning.power import least, power_with, rows_keeping, subset_rows_keeping
+from occamfit.api.planning.study import Study
 
 
 @dataclass(frozen=True)
@@ -67,8 +67,7 @@ def plan(
 
     Give exactly one of `error`, `recall`, `width` and `max_error`. By default the model is frozen
     and the rows are fresh. Power does not rise smoothly with the rows, so the answer is the point
-    from which it stays at or above `power`. For a recall alone that is so of the `cases`, and the
-    `rows` are a point at which it gets there.
+    from which it stays at or above `power`.
 
     Parameters
     ----------
@@ -141,9 +140,6 @@ def _counted_rows(study: Study, claims: Sequence[Claim], apart: Sequence[int]) -
     guess = max(math.ceil(rows / claim.share) for claim, rows in zip(claims, apart, strict=True))
     if claims[0].share == 1:
         return guess
-    # Looking past the dips would change figures that releases have given for a recall alone.
-    if study.recall is not None and study.specificity is None:
-        return rows_reaching(claims, study.power, guess)
     return rows_keeping(claims, study.power, guess)
 
 
