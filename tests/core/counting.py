@@ -4,7 +4,7 @@ import numpy as np
 from scipy.stats import mannwhitneyu
 
 
-def counts(statement, X, y, predictions, scores=None):
+def counts(statement, X, y, predictions, scores=None, decided=None):
     """The hits and the rows that this statement is about."""
     y, rows = np.asarray(y), statement.covers(X)
     if statement.metric == "auc":
@@ -13,14 +13,15 @@ def counts(statement, X, y, predictions, scores=None):
     if statement.metric == "recall":
         rows = rows & (y == statement.label)
     events = {"error": predictions != y, "recall": predictions == y, "risk": y == statement.label}
+    events["decided"] = decided
     return int(events[statement.metric][rows].sum()), int(rows.sum())
 
 
 def all_counts(certificate, X, y):
     model = certificate.model
     scores = model.ranking.scores[model.outcomes(model.table_of(X))] if model.ranking else None
-    predictions = model.predict(X)
-    return [counts(it, X, y, predictions, scores) for it in certificate.statements]
+    predictions, decided = model.predict(X), model.decides(X)
+    return [counts(it, X, y, predictions, scores, decided) for it in certificate.statements]
 
 
 def false_families(fitted, X, y):
