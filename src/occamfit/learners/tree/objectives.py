@@ -17,6 +17,7 @@ from occamfit.learners.tree.local.goals import ErrorBound, Goal, RecallBounds
 from occamfit.learners.tree.local.search import LocalSearch, PricedTree
 from occamfit.learners.tree.tuning.cross_validation import gain_from_growing, most_accurate
 from occamfit.learners.tree.tuning.recall import RecallSearch
+from occamfit.learners.tree.tuning.recall_ladder import climb
 
 # Up to this depth a proof takes less time than finding it a start.
 _SHALLOW = 3
@@ -91,10 +92,15 @@ def best_accuracy(task: Task, limits: Limits, search: str) -> Learned:
 def best_recall(
     task: Task, limits: Limits, search: str, min_recall: Mapping[Any, float]
 ) -> Learned:
-    levels = RecallLevels.of(min_recall, task)
-    local = LocalSearch(task, limits, search == "greedy")
-    candidates = _merged(RecallSearch(local, levels).candidates())
-    return Learned(candidates, Search(False, _heuristic(local), _frontier(local.points())))
+    levels, greedy = RecallLevels.of(min_recall, task), search == "greedy"
+    if not task.held_out_rows:
+        trees = climb(task, limits, greedy, levels)
+        points = (FrontierPoint.of(task.appraise(tree)) for tree in trees)
+        account = Search(False, _heuristic(greedy), _frontier(points))
+        return Learned(tuple(map(Candidate, trees)), account)
+    local = LocalSearch(task, limits, greedy)
+    candidates = _merged(RecallSearch(local, levels).held_out_candidates())
+    return Learned(candidates, Search(False, _heuristic(greedy), _frontier(local.points())))
 
 
 def _at_tangent(local: LocalSearch, found: PricedTree, goal: Goal) -> PricedTree:
@@ -125,12 +131,12 @@ def _weighted(proof: Proof, costs: Costs) -> Proof:
 
 def _unproven(local: LocalSearch, found: PricedTree) -> Learned:
     chosen, *others = local.points(found)
-    search = Search(False, _heuristic(local), _frontier(others, chosen))
+    search = Search(False, _heuristic(local.greedy), _frontier(others, chosen))
     return Learned((Candidate(local.tree(found)),), search)
 
 
-def _heuristic(local: LocalSearch) -> str:
-    if local.greedy:
+def _heuristic(greedy: bool) -> str:
+    if greedy:
         return "the prunings of one greedy tree"
     return "the trees that a local search met"
 

@@ -4,10 +4,12 @@ Multipliers on the classes with a level turn it into weighted searches. Those re
 the trade-off, so thresholds are then slid until the levels are just met.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
+from occamfit.arrays import Floats
 from occamfit.core.forms.tree import Tree
 from occamfit.core.frequencies import cross_tabulate
 from occamfit.core.issuing import Candidate
@@ -15,7 +17,9 @@ from occamfit.learners.binning import GAP_BIN
 from occamfit.learners.cuts import GAPS_YES_BITS
 from occamfit.learners.decisions.levels import RecallLevels
 from occamfit.learners.portable import LN_2, exp
-from occamfit.learners.tree.costs import Costs
+from occamfit.learners.task import Task
+from occamfit.learners.tree.costs import Costs, Limits
+from occamfit.learners.tree.greedy.grower import Region
 from occamfit.learners.tree.greedy.nodes import (
     BIT,
     BITS,
@@ -29,22 +33,52 @@ from occamfit.learners.tree.greedy.nodes import (
     children,
     join,
 )
-from occamfit.learners.tree.greedy.splitter import GINI
-from occamfit.learners.tree.local.goals import Figures, RecallBounds
-from occamfit.learners.tree.local.moves import priced_growth
+from occamfit.learners.tree.local.goals import Figures, RecallBounds, Slope
 from occamfit.learners.tree.local.search import LocalSearch, PricedTree
 from occamfit.learners.tree.tuning.cross_validation import most_accurate
+from occamfit.learners.tree.tuning.recall_stumps import Stumps
 
-# Bisection from steps of this much in a multiplier's logarithm reaches any useful ratio in half
-# of the rounds, and settles it to within a twentieth in the rest.
-_ROUNDS, _FIRST_STEP = 10, 1.5
 # These bound the time that sliding takes.
 _TREES_TO_SLIDE, _SLIDING_SWEEPS = 6, 3
 # Factors on the misses allowed. The core may free pointers, and so certify a little more than is
 # reckoned here. Held-out rows may turn out either way, so each candidate has a share of δ.
-_MARGINS_ON_ALL_ROWS = {1.0: 1.0, 1.02: 1.0}
+_MARGINS_ON_ALL_ROWS = 1.0, 1.02
 _MARGINS_ON_HELD_OUT_ROWS = {1.0: 0.2, 1.2: 0.15, 0.8: 0.15, 0.55: 0.1}
 _BALANCED_SHARE, _CONSTANTS_SHARE = 0.35, 0.05
+
+
+class Effort(NamedTuple):
+    rounds: int
+    reach: float
+    """The bisection starts where the last ended, but no further from 0 in a multiplier's log."""
+    first_step: float
+    scales: tuple[float, ...]
+    """On the price of bits, for each pass of local search in a round."""
+    budget: float
+    """The share of a local search's work."""
+
+
+# These steps reach any useful ratio in half of the rounds, and the rest settle it to a twentieth.
+FULL = Effort(rounds=10, reach=0, first_step=1.5, scales=(0.5, 1), budget=1)
+
+
+class Finding(NamedTuple):
+    tree: Tree
+    scores: tuple[float, ...]
+    """As the search reckons them, for each margin."""
+
+
+class _Remembering(RecallBounds):
+    """Searches meet the same figures again and again, and the multipliers change no slope."""
+
+    def __init__(self, task: Task, importance: Floats, known: dict[object, Slope]) -> None:
+        super().__init__(task, importance)
+        self._known = known
+
+    def slopes(self, figures: Figures) -> Slope:
+        if (key := (*figures.errors.tolist(), figures.bits, figures.pointers)) not in self._known:
+            self._known[key] = super().slopes(figures)
+        return self._known[key]
 
 
 class _Entry(NamedTuple):
@@ -56,38 +90,53 @@ class _Entry(NamedTuple):
 class RecallSearch:
     def __init__(self, local: LocalSearch, levels: RecallLevels) -> None:
         self._local, self._levels = local, levels
-        self._bounds = RecallBounds(local.task, levels.importance)
+        self._known: dict[object, Slope] = {}
+        self._bounds = _Remembering(local.task, levels.importance, self._known)
+        self._logs = np.zeros(len(levels.allowed))
+        self._slid: set[bytes] = set()
+        margins = _MARGINS_ON_HELD_OUT_ROWS if local.task.held_out_rows else _MARGINS_ON_ALL_ROWS
+        self._margins = [levels.loosened(margin) for margin in margins]
 
-    def candidates(self) -> list[Candidate]:
-        local, held_out = self._local, self._local.task.held_out_rows > 0
-        has_level = np.flatnonzero(self._levels.allowed < 1).tolist()
-        constants = [self._entry(self._always(label)) for label in has_level]
+    def held_out_candidates(self) -> list[Candidate]:
+        local, constants = self._local, self._constants()
         # These are quick, so they come first in case time runs out.
-        stumps = [self._slide(self._entry(found), self._levels) for found in self._stumps()]
-        goal, met = self._explore()
-        met.sort(key=lambda entry: goal.score(entry.figures))
-        seeds = met[:_TREES_TO_SLIDE] + stumps
-        margins = _MARGINS_ON_HELD_OUT_ROWS if held_out else _MARGINS_ON_ALL_ROWS
-        candidates = [
-            Candidate(self._meet(self._levels.loosened(margin), constants + met, seeds), share)
-            for margin, share in margins.items()
-        ]
+        stumps = self._stumps()
+        _, met = self._explore(FULL)
+        candidates = []
+        for levels, share in zip(self._margins, _MARGINS_ON_HELD_OUT_ROWS.values(), strict=True):
+            seeds = self._best(levels, constants + met), *met[:_TREES_TO_SLIDE], *stumps
+            best = self._best(levels, [self._slide(entry, levels) for entry in seeds])
+            candidates.append(Candidate(self._tree(best), share))
         share = _CONSTANTS_SHARE / len(constants)
         candidates += [Candidate(local.tree(entry.found), share) for entry in constants]
-        if held_out:
-            # Forecasts from few cases are rough, and this tree does not rest on them.
-            balanced = most_accurate(local, self._balanced_weights()).found
-            candidates.append(Candidate(local.tree(balanced), _BALANCED_SHARE))
-        else:
-            polished = local.polish(self._best(self._levels, met).found, goal)
-            candidates.append(Candidate(local.tree(polished)))
-        return candidates
+        # Forecasts from few cases are rough, and this tree does not rest on them.
+        balanced = most_accurate(local, self._balanced_weights()).found
+        return [*candidates, Candidate(local.tree(balanced), _BALANCED_SHARE)]
 
-    def _meet(self, levels: RecallLevels, met: list[_Entry], seeds: list[_Entry]) -> Tree:
-        slid = [self._slide(entry, levels) for entry in (self._best(levels, met), *seeds)]
-        found = self._best(levels, slid).found
-        nodes = self._reached(found.nodes, self._local.root.rows)
-        return self._local.tree(PricedTree(nodes, found.costs))
+    def smallest(self) -> list[Finding]:
+        """The constant answers, and the best single splits."""
+        return [self._finding(entry) for entry in self._constants() + self._stumps()]
+
+    def within(self, limits: Limits, effort: Effort) -> Iterator[Finding]:
+        """Trees not given before. A `FULL` effort changes the bins, so it must come last."""
+        local = self._local
+        local.root = Region.of(np.arange(local.task.table.rows), limits)
+        goal, met = self._explore(effort)
+        seeds = *(self._best(levels, met) for levels in self._margins), *met[:_TREES_TO_SLIDE]
+        for entry in seeds:
+            if (key := entry.found.nodes[:, : -local.dataset.classes].tobytes()) not in self._slid:
+                self._slid.add(key)
+                yield from (self._finding(self._slide(entry, levels)) for levels in self._margins)
+        if effort is FULL:
+            yield self._finding(self._entry(local.polish(seeds[0].found, goal)))
+
+    def _finding(self, entry: _Entry) -> Finding:
+        scores = tuple(self._score(levels, entry.figures) for levels in self._margins)
+        return Finding(self._tree(entry), scores)
+
+    def _tree(self, entry: _Entry) -> Tree:
+        nodes = self._reached(entry.found.nodes, self._local.root.rows)
+        return self._local.tree(entry.found._replace(nodes=nodes))
 
     def _reached(self, nodes: Nodes, rows: RowList) -> Nodes:
         """Without the splits that no longer decide anything, since a threshold slid past them."""
@@ -98,18 +147,20 @@ class RecallSearch:
         alike = all(len(it) == 1 and it[0, LABEL] == kept[0][0, LABEL] for it in kept)
         return kept[0] if len(kept) == 1 or alike else join(nodes[0], *kept)
 
-    def _explore(self) -> tuple[RecallBounds, list[_Entry]]:
-        """Bisects on each multiplier. Returns the last weighted goal, and the trees met."""
+    def _explore(self, effort: Effort) -> tuple[RecallBounds, list[_Entry]]:
+        """Bisects on each multiplier. Returns the last goal, and the trees met in its order."""
         local, has_level = self._local, self._levels.allowed < 1
-        logs, steps, last_ways = np.zeros((3, len(has_level)))
-        steps += _FIRST_STEP
+        steps, last_ways = np.full(len(has_level), effort.first_step), np.zeros(len(has_level))
+        work = effort.budget * local.budget / (effort.rounds * len(effort.scales))
         met: dict[tuple[bytes, float], _Entry] = {}
-        for _ in range(_ROUNDS):
-            goal = RecallBounds(local.task, self._levels.importance + has_level * exp(logs))
+        self._logs = self._logs.clip(-effort.reach, effort.reach)
+        for _ in range(effort.rounds):
+            weights = self._levels.importance + has_level * exp(self._logs)
+            goal = _Remembering(local.task, weights, self._known)
             trees = [local.start(goal)]
-            for scale in () if local.greedy else (0.5, 1):
+            for scale in () if local.greedy else effort.scales:
                 costs = goal.tangent(local.figures(trees[-1])).scaled(scale)
-                trees.append(local.improve(trees[-1], costs, local.budget / (2 * _ROUNDS)))
+                trees.append(local.improve(trees[-1], costs, work))
             for entry in map(self._entry, trees):
                 met.setdefault((entry.figures.errors.tobytes(), entry.figures.bits), entry)
             if local.task.clock.expired():
@@ -117,8 +168,12 @@ class RecallSearch:
             misses = goal.slopes(local.figures(local.best_of(goal, *trees))).bound
             ways = np.where(misses > self._levels.allowed, 1, -1)
             steps[ways * last_ways < 0] /= 2
-            logs, last_ways = logs + ways * steps, ways
-        return goal, list(met.values())
+            self._logs, last_ways = self._logs + ways * steps, ways
+        return goal, sorted(met.values(), key=lambda entry: goal.score(entry.figures))
+
+    def _constants(self) -> list[_Entry]:
+        has_level = np.flatnonzero(self._levels.allowed < 1).tolist()
+        return [self._entry(self._always(label)) for label in has_level]
 
     def _always(self, label: int) -> PricedTree:
         rows = self._local.task.class_rows
@@ -131,18 +186,13 @@ class RecallSearch:
         shares = self._levels.importance + (self._levels.allowed < 1)
         return tuple((shares / shares.sum() * rows.sum() / rows).tolist())
 
-    def _stumps(self) -> list[PricedTree]:
-        local, grower = self._local, self._local.grower
-        costs, region = Costs(self._balanced_weights()), local.root
-        if local.task.clock.expired():
+    def _stumps(self) -> list[_Entry]:
+        local, costs = self._local, Costs(self._balanced_weights())
+        if local.root.depth < 1 or local.root.leaves < 2:
             return []
-        prices, region = local.dataset.prices(costs), region._replace(depth=min(region.depth, 1))
-        growth = priced_growth(GINI)
-        best = grower.ranked_columns(region, prices, growth)[:_TREES_TO_SLIDE, None]
-        return [
-            PricedTree(grower.fit(grower.leaf, region, prices, growth, it).nodes, costs)
-            for it in best
-        ]
+        stumps = Stumps(local, self._bounds)
+        best = (nodes for levels in self._margins for nodes in stumps.best(levels))
+        return [self._entry(PricedTree(nodes, costs)) for nodes in best]
 
     def _entry(self, found: PricedTree) -> _Entry:
         return _Entry(found, self._local.figures(found))
