@@ -115,9 +115,9 @@ def test_a_start_has_its_share_of_delta_and_no_more(requirement, starts, share):
 
 
 def test_a_test_that_passes_hands_on_its_share_and_one_that_fails_does_not():
-    assert upper(7, 290, 0.045) < 0.05 < upper(7, 290, 0.0225)
-    assert decided([(100, 0), (183, 7)], LIMIT, (1, 2)).decision.chosen == 2
-    assert decided([(10, 0), (273, 7)], LIMIT, (1, 2)).decision.chosen == 0
+    assert upper(7, 280, 0.045) < 0.05 < upper(7, 280, 0.0225)
+    assert decided([(100, 0), (173, 7)], LIMIT, (1, 2)).decision.chosen == 2
+    assert decided([(10, 0), (263, 7)], LIMIT, (1, 2)).decision.chosen == 0
     assert decided([(10, 0), (990, 0)], LIMIT, (1, 2)).decision.chosen == 2
 
 

@@ -9,7 +9,9 @@ from tests.risk.making import admissions
 
 pytestmark = pytest.mark.filterwarnings("ignore::occamfit.core.notices.Notice")
 
-TILTED = [(name, {"class_weight": "balanced"}) for name in names_with("class_weight")]
+# A weighted forest has the very probabilities of a plain one, as tests/decisions checks.
+WEIGHED = [name for name in names_with("class_weight") if name != "forest"]
+TILTED = [(name, {"class_weight": "balanced"}) for name in WEIGHED]
 TILTED += [(name, {"min_recall": {"died": 0.8}}) for name in names_with("min_recall")]
 
 

@@ -108,7 +108,7 @@ def test_all_rows_may_put_a_trees_leaves_in_a_new_order_but_not_in_silence():
     with pytest.warns(occamfit.Notice, match="new order"):
         certificate = occamfit.certify(tree, X, np.where(X.age > 64, "lived", "died"))
     assert certificate.family("auc")[0].rate == 1
-    assert b'answers "died" in 1 leaf.' in occamfit.render(certificate, "text")
+    assert b'answers "died" for 1 leaf.' in occamfit.render(certificate, "text")
 
 
 def test_a_third_label_is_refused():

@@ -40,7 +40,7 @@ class Vote(Voting):
     sizes: tuple[int, ...] = field(repr=False)
     """How many nodes each tree has."""
     thinned: bool = True
-    """Whether its trees drew each class's rows in proportion to its weight, as 0.1.0's did."""
+    """Whether its trees drew each class's rows in proportion to its weight."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -86,7 +86,9 @@ class Voting(Scoring):
 
     @property
     def _weighted(self) -> bool:
-        return len(set(self.weights)) > 1
+        """Under a cut, the votes for its label decide, whatever they weigh."""
+        is_cut = self.thresholds is not None and self.thresholds.decide is None
+        return len(set(self.weights)) > 1 and not is_cut
 
     def _votes(self, votes_cast: NDArray[np.int16]) -> Iterator[Integers]:
         step = max(1, _COUNTS_AT_ONCE // max(len(self.labels), votes_cast.shape[1]))

@@ -83,6 +83,7 @@ def _few_cleared(
     if missed < 1 - level:
         needed = enough_rows(missed, 1 - level, nats)
         remedy = f"At that rate, the level needs about {needed:,} {counted}cases."
+        remedy += " A holdout pays no bits, and needs fewer." * appraisal.all_rows
     yield (
         f"{finding} A cut that clears {cleared(useful):.0%} of the other rows misses "
         f"{useful.misses:,} of the {cases:,} {counted}cases, and would certify about "

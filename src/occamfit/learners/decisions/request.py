@@ -34,6 +34,10 @@ def requirement_of(
 
 
 def with_operating_points(learned: Learned, task: Task, requirement: Requirement) -> Learned:
+    if requirement.label is not None:  # The answers will change, so estimates of them are void.
+        estimates = learned.search.estimates.items()
+        kept = {name: it for name, it in estimates if "error" not in name and "recall" not in name}
+        learned = replace(learned, search=replace(learned.search, estimates=kept))
     if task.held_out_rows:
         offered = (for_held_out_rows(it, task, requirement) for it in learned.candidates)
         return replace(learned, candidates=tuple(offered))

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from joblib import Parallel, delayed
 
-from occamfit.arrays import Indices
+from occamfit.arrays import Floats, Indices
+from occamfit.core.decision import Requirement
 from occamfit.core.hashing import GOLDEN, mix
 from occamfit.learners.clock import Clock
 from occamfit.learners.task import Task
@@ -31,13 +32,28 @@ class BaggedTree(NamedTuple):
     """For the rows out of the bag."""
 
 
+def kept_shares(task: Task) -> tuple[float, ...] | None:
+    """For a cut, the chance that a draw from each class is kept, so that a rare one is as common.
+
+    Otherwise many of its rows get no vote at all, and only flagging every row finds them.
+    """
+    label, _, limit = task.requirement or Requirement()
+    if label is None or limit is not None or task.weighted:
+        return None
+    required = task.header.class_index(label)
+    cases = int(task.class_rows[required])
+    odds = min(cases / (task.table.rows - cases), 1.0)
+    return tuple(1.0 if at == required else odds for at in range(len(task.class_rows)))
+
+
 def grow_trees(task: Task, dataset: Dataset, growth: Growth, trees: int) -> Iterator[BaggedTree]:
     """The trees in order. If the clock expires, those that were finished, and at least one."""
     size = max(trees // (_BATCHES_A_WORKER * task.n_jobs), _FEWEST_ROWS_A_BATCH // dataset.rows, 1)
     batches = [range(first, min(first + size, trees)) for first in range(0, trees, size)]
     certifying = _CERTIFYING_TO_GROWING * task.n_jobs * task.held_out_rows / dataset.rows
     clock = task.clock.share(1 / (1 + certifying))
-    bagging = _Bagging(dataset, growth, task.order, task.seed, clock)
+    kept = np.array(kept_shares(task) or [1.0] * dataset.classes)
+    bagging = _Bagging(dataset, growth, task.order, kept, task.seed, clock)
     workers = Parallel(min(task.n_jobs, len(batches)), prefer="threads", return_as="generator")
     for done, batch in enumerate(workers(map(delayed(bagging.grow), batches)), start=1):
         task.clock.report("Growing trees", done / len(batches))
@@ -49,6 +65,7 @@ class _Bagging:
     dataset: Dataset
     growth: Growth
     order: Indices
+    kept: Floats
     seed: int
     clock: Clock
 
@@ -76,7 +93,9 @@ class _Bagging:
         start = mix(np.array([self.seed << 32 | number], dtype=np.uint64))
         words = mix(start + GOLDEN * np.arange(1, rows + 1, dtype=np.uint64))
         drawn = self.order[words % np.uint64(rows)]
-        return np.bincount(drawn, minlength=rows), int(words[0])
+        keep = mix(words) * 2.0**-64 <= self.kept[self.dataset.data.labels[drawn]]
+        keep[0] |= not keep.any()
+        return np.bincount(drawn[keep], minlength=rows), int(words[0])
 
 
 def _level_order(nodes: Nodes) -> Indices:

@@ -15,7 +15,7 @@ from occamfit.core.parameters import check_choice, check_number
 from occamfit.core.record import Record, Search
 from occamfit.learners.base import CertifiedClassifier, documented
 from occamfit.learners.binning import bin_columns
-from occamfit.learners.forest.bagging import grow_trees
+from occamfit.learners.forest.bagging import grow_trees, kept_shares
 from occamfit.learners.task import Learned, Task
 from occamfit.learners.tree.greedy.dataset import Dataset
 from occamfit.learners.tree.greedy.nodes import COLUMN, LABEL, LEAF, Nodes
@@ -116,4 +116,5 @@ def _vote(task: Task, dataset: Dataset, trees: list[Nodes]) -> Vote:
     conditions = tuple(dataset.condition(np.frombuffer(key, np.int64)) for key in numbers)
     header, sizes = task.header, tuple(map(len, trees))
     listed = conditions, np.concatenate(entries), sizes
-    return Vote(header, header.classes, task.class_weights, *listed, thinned=False)
+    kept = kept_shares(task)
+    return Vote(header, header.classes, kept or task.class_weights, *listed, thinned=bool(kept))

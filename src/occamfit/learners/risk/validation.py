@@ -40,10 +40,9 @@ def cross_validate(task: Task, fit: Callable[[Task], Model], final: Ranking) -> 
         by_score = count_scores(model.ranking.scores, counts.sum(axis=1), counts[:, event])
         ordered, pairs = ordered + ordered_pairs(by_score), pairs + np.prod(class_sizes(by_score))
     shares = {statement_name("auc"): (ordered, pairs)}
-    if task.requirement is None or task.requirement.label is None:  # Or the cut has yet to move.
-        shares[statement_name("error")] = confusion.sum() - confusion.trace(), confusion.sum()
-        for at, label in enumerate(task.header.classes):
-            shares[statement_name("recall", label)] = confusion[at, at], confusion[:, at].sum()
+    shares[statement_name("error")] = confusion.sum() - confusion.trace(), confusion.sum()
+    for at, label in enumerate(task.header.classes):
+        shares[statement_name("recall", label)] = confusion[at, at], confusion[:, at].sum()
     for at, band in enumerate(bands):
         shares[statement_name("risk", f"band {at + 1}")] = band[event], band.sum()
     return {
