@@ -75,23 +75,79 @@ AUC = RISKS + "the_auc_of_a_worked_example_on_all_rows"
 FRESH_RISKS = RISKS + "fresh_rows_pay_only_for_their_share_of_delta"
 RISK_COVERAGE = RISKS + "the_bands_fail_no_more_often_than_delta"
 CONTRADICTED = RISKS + "fresh_rows_contradict_a_range_just_when_their_own_excludes_it"
+DECISIONS = "decisions/test_bounds.py::test_"
+A_CUT, A_REFERRAL = (f"{DECISIONS}{it}_of_a_worked_example" for it in ("a_cut", "referral"))
+BOTH = DECISIONS + "both_requirements_of_a_worked_example"
+A_START = DECISIONS + "a_start_has_its_share_of_delta_and_no_more"
+REFERRAL_CODE = DECISIONS + "referral_on_all_rows_pays_for_the_model_and_the_referral"
 PROTOTYPES = SMALL + "prototypes_cost_what_their_names_weigh"
 SCORECARDS = SMALL + "scorecards_cost_what_their_names_weigh"
 
 # For each file, what goes wrong: (the text to replace, its replacement, the test that must fail).
+DECISION = {
+    "testing goes on past a failed test": (
+        "            else:\n                held = 0\n",
+        "",
+        DECISIONS + "referral_fails_no_more_often_than_delta",
+    ),
+    "each start has all of δ": (" * held / len(self.starts)", "", A_START),
+    "the error has all of δ": (" * ERROR_SHARE", "", A_START),
+    "two requirements each have all of δ": ("None else 1 / 2", "None else 1.0", A_START),
+    "the cut has all of δ": (
+        "1 / share",
+        "1.0",
+        DECISIONS + "the_fewest_cases_that_rule_anything_out",
+    ),
+    "the choice of a point is free": ("math.log(len(self.points))", "0.0", A_CUT),
+    "a form may round its point": (
+        "if not all(map(np.array_equal, wanted, found)):",
+        "if False:",
+        DECISIONS + "a_point_that_the_form_cannot_take_is_refused",
+    ),
+}
 BOUNDS = {
+    "the binomial bound at the chosen cut": (
+        "min(lower, level)",
+        "lower",
+        DECISIONS + "the_cut_fails_no_more_often_than_delta",
+    ),
+    "the cut ignores the pick": (
+        "Price(self.nats - math.log(share), 0, 0)",
+        "Price(-math.log(share), 0, 0)",
+        DECISIONS + "the_cut_is_the_highest_with_few_enough_misses",
+    ),
+    "the overall error ignores the cut": ("(self.nats + self._cut_nats", "(self.nats", A_CUT),
+    "rules ignore the cut": ("self.rows) + self._cut_nats", "self.rows)", A_CUT),
+    "controls that chose count for free": ("price.nats + self._cut_nats", "price.nats", BOTH),
+    "the share decided ignores the choice": (
+        "nats += self.decision.nats if self.decision else 0.0",
+        "pass",
+        A_REFERRAL,
+    ),
+    "the share decided has all of δ": ("1 - ERROR_SHARE)", "1)", A_REFERRAL),
+    "referral leaves no δ for the recall": (
+        " - math.log(self._requirement.referral_share)",
+        "",
+        BOTH,
+    ),
+    "referral is free on all rows": ("self.model.referral_term().nats", "0.0", REFERRAL_CODE),
+    "referral's pointers are evidence": (
+        "Price(nats - math.log(share), self.pointers, self.pointers)",
+        "Price(nats - math.log(share), self.pointers, 0)",
+        REFERRAL_CODE,
+    ),
     "no ln(1/δ)": (" + confidence_nats(confidence)", "", ALL_ROWS + "reference_value"),
     "no Z": (" + pointer_nats(price.pointers, table_rows)", "", ALL_ROWS + "reference_value"),
     "the pointers' rows count": ("max(rows - price.rows_used, 0)", "rows", NOT_EVIDENCE),
     "the model is free": ("[*code, *self.surcharge]", "[*self.surcharge]", WORKED),
-    "the error has no Z": ("Price(self.nats, self.pointers,", "Price(self.nats, 0,", WORKED),
+    "the error has no Z": ("self._cut_nats, self.pointers,", "self._cut_nats, 0,", WORKED),
     "the error's pointer rows count": (
-        "self.pointers, self.pointers)",
-        "self.pointers, 0)",
+        "_cut_nats, self.pointers, self.pointers)",
+        "_cut_nats, self.pointers, 0)",
         WORKED,
     ),
     "the error has no share of the pick": ("[*code, *self.surcharge]", "code", PICK),
-    "the error at 1.5 δ": ("Price(self.nats,", "Price(self.nats - math.log(1.5),", COVERAGE),
+    "the error at 1.5 δ": ("Price(self.nats +", "Price(self.nats - math.log(1.5) +", COVERAGE),
     "a recall has no δ/K": (" + math.log(classes)", "", WORKED),
     "a recall has no Z": ("Price(nats, len(pointers),", "Price(nats, 0,", WORKED),
     "a recall's pointer rows count": ("len(at_cells))", "0)", NOT_EVIDENCE),
@@ -157,7 +213,7 @@ RISK_FORM = {
     "lines and strictness are free": ("count * math.log(2 * count) + ", "", SCORES),
     "the signs are free": (" + len(points) * math.log(2)", "", SCORES),
     "the cut is free": ("1 / (len(self.totals) + 1)", "1", SCORES),
-    "a band's ends are free": ("math.comb(len(self.totals) + 1, 2)", "1", BANDS),
+    "a band's ends are free": ("1 / math.comb(len(self.totals) + 1, 2)", "1", BANDS),
     "the form of an order is free": ("[self.form_term(), *", "[*", AUC),
 }
 CODES = {
@@ -455,6 +511,7 @@ MUTANTS = [
         "core/certificate.py": CERTIFICATE,
         "core/guards/__init__.py": GUARDS,
         "core/guards/ids.py": IDS,
+        "core/decision.py": DECISION,
         "core/recertifying.py": RECERTIFY,
         "core/freshness.py": FRESHNESS,
         "core/foreign/wrapped.py": WRAPPED,

@@ -86,6 +86,7 @@ def test_the_requirement_is_certified_and_true_and_the_model_is_of_use(name, req
         assert error.covers(X).tolist() == decided.tolist()
     else:
         assert decided.all()
+    assert ("the recall of" in str(certificate)) == bool(estimator.holdout and estimator.min_recall)
     copies = [pickle.loads(pickle.dumps(estimator))]
     if not estimator.model_.is_wrapped:
         occamfit.save(estimator, tmp_path / "model.json")

@@ -299,8 +299,14 @@ class Certificate:
         return " ".join(filter(None, [self.earlier_steps, *replay]))
 
     def __str__(self) -> str:
-        referral = self.referral_claim and f"{self.referral_claim}."
-        return f"{referral} {self.headline} {self.provisos}".strip()
+        claims = [self.referral_claim]
+        if self.decision and (label := self.decision.requirement.label) is not None:
+            recall = percent_down(self.recall_bounds[self.model.header.spelled(label)])
+            confidence = percent_exact(self.confidence)
+            claims.append(
+                f"With {confidence} confidence the recall of {label!r} is at least {recall}"
+            )
+        return ". ".join([*filter(None, claims), f"{self.headline} {self.provisos}"]).rstrip()
 
     def __repr__(self) -> str:
         shown = "error_bound", "errors", "rows", "bits", "confidence", "recall_bounds"

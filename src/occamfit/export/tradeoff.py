@@ -79,7 +79,7 @@ class TradeOff:
 
     def certified_cells(self) -> list[str]:
         bounds = self.certificate.sensitivity_and_specificity(self.event)
-        return ["", *(f"≥ {percent_down(it)}" for it in bounds), "", "", "", ""]
+        return ["", *(f"≥ {percent_down(it)}" if it else "–" for it in bounds), "", "", "", ""]
 
     def key(self) -> str:
         confidence, rows = (

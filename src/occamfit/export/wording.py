@@ -25,8 +25,11 @@ def rows_counted(certificate: Certificate) -> str:
 
 def claim(certificate: Certificate) -> list[str]:
     """The main statement, and what puts it in proportion."""
-    if certificate.model.ranking:
-        opening = [certificate.headline, operating_point(certificate), referral(certificate)]
+    if certificate.model.ranking and certificate.model.referred is not None:
+        classifier = f"{IF_ALL_DECIDED} {operating_point(certificate)}"
+        opening = [certificate.headline, referral(certificate), classifier]
+    elif certificate.model.ranking:
+        opening = [certificate.headline, operating_point(certificate)]
     elif certificate.model.referred is not None:
         opening = [referral(certificate), f"{IF_ALL_DECIDED} {certificate.headline}"]
     elif certificate.decision:
