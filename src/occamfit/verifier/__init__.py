@@ -1,8 +1,9 @@
-"""Trusted: a second, plain implementation of docs/format.md and docs/certificate.md.
+"""Trusted: a second, plain implementation of format.md, certificate.md and decisions.md in docs/.
 
 To audit it, read `document`, `conditions` and your form in `forms` for what a file says; `shuffle`
-and `recount` for what the rows give; `code`, `settings`, `statements`, `risks` and `binomial` for
-the mathematics; and `bounds` and `checks` for the comparison. `lone` is the lone checker's part.
+and `recount` for what the rows give; `code`, `settings`, `statements`, `risks`, `referral`,
+`decisions` and `binomial` for the mathematics; and `bounds`, `points` and `checks` for the
+comparison. `lone` is the lone checker's part.
 """
 
 from collections.abc import Callable, Sequence

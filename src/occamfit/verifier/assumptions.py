@@ -20,6 +20,8 @@ def unchecked(document: Json, form: Form, found: Recount, replayed: bool) -> Ite
         yield _columns(document["columns_considered"], found.width)
     elif certificate["method"] == "holdout":
         yield from _held_out(certificate, replayed)
+        if "decision" in certificate:
+            yield from _decision(certificate["decision"], replayed)
     else:
         yield from _freshness(certificate, found)
         if form.leaf_counts:
@@ -60,6 +62,13 @@ def _held_out(certificate: Json, replayed: bool) -> Iterator[str]:
     )
     if not replayed:
         yield "That the fit replays, as the replay bound needs. --replay (replay=True) checks it."
+
+
+def _decision(decision: Json, replayed: bool) -> Iterator[str]:
+    levels = " and ".join(key for key in ("min_recall", "max_error") if key in decision)
+    yield f"That the held-out rows played no part in setting {levels}."
+    if not replayed:
+        yield "That the decision's steps, answers and starts came from the fitting rows alone."
 
 
 def _freshness(certificate: Json, found: Recount) -> Iterator[str]:

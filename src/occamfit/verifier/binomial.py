@@ -39,6 +39,13 @@ def is_kl_bound(p: Decimal, k: Decimal, n: int, risk: Decimal) -> bool:
     return (-nats).exp() * Decimal("1.000000000000000000001") <= risk
 
 
+def is_far_bound(p: Decimal, k: int, n: int, risk: Decimal) -> bool:
+    """The same as `is_bound`, but quick for a p far from k/n, where the series are long."""
+    if k >= n * p and 2 * risk < 1:  # Such a k is at least the median.
+        return p >= 1
+    return is_kl_bound(p, Decimal(k), n, risk) or is_bound(p, k, n, risk)
+
+
 def least_bound(k: int | Decimal, n: int, risk: Decimal, holds: Inequality = is_bound) -> Decimal:
     """The least p that `holds`, from above and within a relative 2^-40, for messages only."""
     if k >= n:

@@ -10,6 +10,7 @@ from occamfit.verifier.binomial import least_bound
 from occamfit.verifier.code import Code
 from occamfit.verifier.document import Metadata
 from occamfit.verifier.forms import Form
+from occamfit.verifier.referral import AMONG_DECIDED, REFERRED
 from occamfit.verifier.risks import LOWER, listed_in_order, score_counts
 from occamfit.verifier.statements import Claim, class_name, clinical_figures
 
@@ -32,6 +33,10 @@ def layout_faults(metadata: Metadata, form: Form) -> Iterator[str]:
         yield from _ranking_faults(metadata, form)
     elif "statements" in certificate:
         yield "The certificate has statements about risks, but the model does not rank rows."
+    if form.referred is None and "referral" in certificate:
+        yield "The certificate has statements about referral, but the model may not refer."
+    if form.referred is not None and "referral" not in certificate:
+        yield "The model may refer, but the certificate has no statements about referral."
 
 
 def _ranking_faults(metadata: Metadata, form: Form) -> Iterator[str]:
@@ -79,6 +84,10 @@ def _words(claim: Claim) -> tuple[str, str, bool]:
             return f"{'lower' if end == LOWER else 'upper'} risk", f" for band {band}", end == LOWER
         case "auc", _:
             return "AUC", "", True
+        case "decided", subject if subject == AMONG_DECIDED:
+            return "error", " among decided rows", False
+        case "decided", _:
+            return "lower", " on the share decided", True
     return "replay" if claim.family == "replay" else "error", "", False
 
 
@@ -87,6 +96,14 @@ def _miscounts(claim: Claim, where: str) -> Iterator[str]:
     if claim.family == "auc":
         yield from differs("pairs of a case and a control", said_n, n)
         yield from differs("pairs in the right order", float(said_n - said_k), float(n - k))
+        return
+    if claim.family == "decided":
+        if claim.subject == REFERRED:
+            yield from differs("counted rows", said_n, n)
+            yield from differs("decided rows", said_n - said_k, n - k)
+        else:
+            yield from differs("decided rows", said_n, n)
+            yield from differs(f"errors{where}", said_k, k)
         return
     yield from differs(f"counted rows{where}", said_n, n)
     if claim.family != "bands":

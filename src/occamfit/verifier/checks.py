@@ -19,9 +19,12 @@ from occamfit.verifier.bounds import (
     score_faults,
 )
 from occamfit.verifier.code import Term, price
+from occamfit.verifier.decisions import Decision
 from occamfit.verifier.document import Json, Metadata
 from occamfit.verifier.forms import Form
+from occamfit.verifier.points import decision_obstacles, point_faults
 from occamfit.verifier.recount import Recount
+from occamfit.verifier.referral import referral_claims
 from occamfit.verifier.risks import auc_claims, band_claims
 from occamfit.verifier.settings import settings_weight
 from occamfit.verifier.shuffle import COUNTED, FITTING
@@ -29,6 +32,13 @@ from occamfit.verifier.statements import model_claims, route_terms, rule_claims
 
 Check = tuple[str, Iterable[str]]
 """A sentence, and the reasons why it is not true."""
+
+_METHOD_OF_KEY = {
+    "holdout": "holdout",
+    "replay": "holdout",
+    "decision": "holdout",
+    "earlier_bound": "fresh",
+}
 
 
 def checks(metadata: Metadata, form: Form, found: Recount) -> Iterator[Check]:
@@ -41,6 +51,9 @@ def checks(metadata: Metadata, form: Form, found: Recount) -> Iterator[Check]:
     yield table, _table_faults(certificate, found)
 
     obstacles = list(layout_faults(metadata, form))
+    chose = "decision" in certificate and certificate["method"] == "holdout"
+    if chose:
+        obstacles += decision_obstacles(metadata, form)
     if certificate["method"] == "all_rows" and not form.prior:
         obstacles.append(f'The form "{form.name}" has no code, so it cannot claim all_rows.')
     if not found.counts[COUNTED].any():
@@ -55,6 +68,14 @@ def checks(metadata: Metadata, form: Form, found: Recount) -> Iterator[Check]:
         claims += rule_claims(form, code, counts)
     if form.bands:
         claims += *band_claims(form, code, counts), *auc_claims(form, code, counts)
+    if form.referred is not None:
+        claims += referral_claims(form, code, counts)
+    wrong_point: list[str] = []
+    if chose:
+        decision = Decision(code, counts)
+        claims = list(map(decision.repriced, claims))
+        wrong_point += point_faults(metadata, form, decision)
+        yield _choice(certificate["decision"]), wrong_point
     miscounts, by_family = check_claims(claims, code)
     yield "The counts behind each bound.", miscounts
     yield _confusion(metadata, form, found)
@@ -63,15 +84,31 @@ def checks(metadata: Metadata, form: Form, found: Recount) -> Iterator[Check]:
     if form.bands:
         yield "The cases and controls at each score.", score_faults(metadata, form, counts)
     terms = code.model(form) + route_terms(certificate)
-    yield _cost(terms), _code_faults(metadata, terms)
+    yield _cost(terms, chose), _code_faults(metadata, terms)
     if "replay" in certificate:
         weight, stated = settings_weight(metadata), certificate["replay"]["bits"]
         by_family["replay"] += _bits_faults("The cost of the settings", stated, weight)
     for family, faults in by_family.items():
-        yield _sentence(family, certificate), faults
+        if faults or not wrong_point:  # At another point the proofs do not apply.
+            yield _sentence(family, certificate), faults
     if "positive" in certificate:
         more = ", and the predictive values" if "prevalence" in certificate else ""
         yield f"Sensitivity and specificity{more}.", clinical_faults(metadata)
+
+
+def _choice(decision: Json) -> str:
+    aims = []
+    if "min_recall" in decision:
+        aims.append(
+            f"a recall of {_percent(decision['min_recall'])} for {quoted(decision['label'])}"
+        )
+    if "max_error" in decision:
+        aims.append(f"an error of {_percent(decision['max_error'])} among decided rows")
+    points = plural(len(decision["counts"]), "operating point")
+    return (
+        f"The cut is the one that the held-out rows choose from {points}, "
+        f"when asked for {' and '.join(aims)}."
+    )
 
 
 def _sentence(family: str, certificate: Json) -> str:
@@ -86,14 +123,22 @@ def _sentence(family: str, certificate: Json) -> str:
         return "The bound on each rule's error."
     if family == "bands":
         return "The range of each band's risk."
-    confidence = Decimal(str(certificate["confidence"])).scaleb(2)
+    confidence = _percent(certificate["confidence"])
     if family == "auc":
         scope = " on random rows of new groups" * ("group" in certificate)
         auc = math.floor(Fraction(certificate["statements"][-1]["lower"]) * 1000) / 1000
-        return f"With {confidence:f}% confidence the true AUC{scope} is at least {auc:.3f}."
+        return f"With {confidence} confidence the true AUC{scope} is at least {auc:.3f}."
+    if family == "decided":
+        error, share = certificate["referral"]
+        scope = ", on random rows of new groups" * ("group" in certificate)
+        decided = math.floor(Fraction(share["lower"]) * 1000) / 10
+        return (
+            f"With {confidence} confidence the true error among decided rows is at most "
+            f"{_percent_up(error['upper'])}, and the share decided at least {decided:.1f}%{scope}."
+        )
     scope = " on a random row of a new group" * ("group" in certificate)
     bound = _percent_up(certificate["error_bound"])
-    return f"With {confidence:f}% confidence the true error{scope} is at most {bound}."
+    return f"With {confidence} confidence the true error{scope} is at most {bound}."
 
 
 def _file_faults(metadata: Metadata) -> Iterator[str]:
@@ -102,7 +147,7 @@ def _file_faults(metadata: Metadata) -> Iterator[str]:
         yield "The file was changed after it was certified: model_sha256 does not match."
     if paid < listed:
         yield f"The file lists {listed:,} columns, but columns_considered is {paid:,}."
-    for key, method in ("holdout", "holdout"), ("replay", "holdout"), ("earlier_bound", "fresh"):
+    for key, method in _METHOD_OF_KEY.items():
         if key in certificate and certificate["method"] != method:
             yield f'The certificate has the key "{key}", which belongs to the method "{method}".'
 
@@ -147,8 +192,10 @@ def _leaf_faults(certificate: Json, form: Form, found: Recount) -> Iterator[str]
             yield f"The counts of leaf {leaf} are {rows}, but the file says {stated}."
 
 
-def _cost(terms: Sequence[Term]) -> str:
+def _cost(terms: Sequence[Term], chose: bool) -> str:
     weight, pointers = price(terms)
+    if weight >= 1 and chose:
+        return "The bound pays no bits, as the held-out rows chose nothing but the cut."
     if weight >= 1:
         return "The bound pays no bits, as for a model that never saw the counted rows."
     more = f" and {plural(pointers, 'pointer')}" if pointers else ""
@@ -182,6 +229,11 @@ def _bits(weight: Decimal) -> float:
     return float(-weight.ln() / Decimal(2).ln())
 
 
+def _percent(share: float) -> str:
+    return f"{Decimal(str(share)).scaleb(2):f}%"
+
+
 def _percent_up(share: float) -> str:
+    """From the decimal in the file, or a limit of 0.1 would read as 10.1%."""
     places = 1 if share >= 0.01 else 3
-    return f"{math.ceil(Fraction(share) * 100 * 10**places) / 10**places:.{places}f}%"
+    return f"{math.ceil(Fraction(str(share)) * 100 * 10**places) / 10**places:.{places}f}%"

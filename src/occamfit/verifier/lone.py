@@ -2,7 +2,7 @@
 
 `export --format check` copies `main` and one form into a file, with all that they use. So those
 definitions need only the standard library, and together stay within 400 lines, unless they
-price a model that ranks rows.
+price a model that ranks rows, or check a decision or a referral.
 """
 
 import csv
@@ -11,7 +11,7 @@ import json
 import re
 import sys
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from decimal import localcontext
 from functools import cache, reduce
 from pathlib import Path
@@ -20,8 +20,9 @@ from typing import Any
 from occamfit.verifier.binomial import PRECISE
 from occamfit.verifier.code import Code
 from occamfit.verifier.conditions import period
+from occamfit.verifier.decisions import Decision
 from occamfit.verifier.document import Json, Outline, model_digest
-from occamfit.verifier.statements import clinical_figures
+from occamfit.verifier.statements import Claim, clinical_figures
 
 _G = 0x9E3779B97F4A7C15
 
@@ -74,7 +75,7 @@ def _shuffled(hashed: list[tuple[int, Json]], stated: Json, stream: int) -> list
     return [it for _, it in sorted(enumerate(ranked, 1), key=lambda j: _mix(start + _G * j[0]))]
 
 
-def findings(document: Json, form: Any, rows: list[Json], families: Any) -> Iterator[Any]:
+def findings(document: Json, form: Any, rows: Any, families: Any, choice: Any) -> Iterator[Any]:
     """Each thing that is checked: whether it is so, and what it is."""
     outline, target, stated = form.outline, document["target"], document["certificate"]
     yield stated["model_sha256"] == model_digest(document), "the file is as it was issued"
@@ -100,7 +101,8 @@ def findings(document: Json, form: Any, rows: list[Json], families: Any) -> Iter
     methods = ("fresh",) if code.labels[other] else ("all_rows", "holdout", "fresh")
     terms = f"the method is {stated['method']!a}, and the confidence {stated['confidence']}"
     yield stated["method"] in methods and 0 < stated["confidence"] < 1, terms
-    for it in (claim for family in families for claim in family(form, code, counts)):
+    claims = [claim for family in families for claim in family(form, code, counts)]
+    for it in (yield from choice(form, code, counts, claims)) if choice else claims:
         holds, (k, n) = it.said == it.found and it.holds(it.p, *it.evidence(code)), it.found
         subject = it.family if it.subject is None else f"{it.family}, {it.subject!a}"
         yield holds, f"{subject}: wrong on {k} of {n}; the true rate is at most {float(it.p)}"
@@ -108,14 +110,24 @@ def findings(document: Json, form: Any, rows: list[Json], families: Any) -> Iter
         yield stated[key] <= proven, f"the {key} is at least {stated[key]}"
 
 
-def main(make_form: Any, *families: Any, covers: Any) -> int:
+def chosen_point(form: Any, code: Code, counts: Sequence[list[int]], claims: list[Claim]) -> Any:
+    """Yields the findings on a decision, and returns the claims as they stand after it."""
+    stated, decision = code.outline.certificate["decision"], Decision(code, counts)
+    yield stated["counts"] == decision.counts, f"the counts at {len(decision.counts)} points"
+    yield stated["chosen"] == (s := decision.choose()), f"the file names point {s}, the one chosen"
+    yield (form.answers, form.referred) == decision.point(s), f"the model is point {s}"
+    return map(decision.repriced, claims)
+
+
+def main(make_form: Any, *families: Any, covers: Any, choice: Any = None) -> int:
     try:
         document = json.loads(Path(sys.argv[1]).read_text(encoding="utf-8-sig"))
-        if not covers(document["certificate"]):
+        if not covers(document["model"] | document["certificate"]):
             raise ValueError("this kind of certificate needs a checker exported from its own file")
         form = make_form(document["model"], outline := Outline(document))
+        rows = read_rows(sys.argv[2], document, outline)
         with localcontext(PRECISE):
-            found = [*findings(document, form, read_rows(sys.argv[2], document, outline), families)]
+            found = [*findings(document, form, rows, families, choice)]
     except Exception as error:
         reason = f"{type(error).__name__}: {str(error)[:200]!a}"
         print(f"{__doc__}\nCannot check this. {reason}", file=sys.stderr)

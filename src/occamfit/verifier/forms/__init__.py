@@ -35,6 +35,8 @@ class Form(ABC):
     """The score of each outcome."""
     positive: int
     """The class of the cases."""
+    referred: Sequence[bool] | None = None
+    """If the model may refer, whether it refers each outcome."""
 
     def __init_subclass__(cls) -> None:
         if "name" in vars(cls):
@@ -74,6 +76,10 @@ class Form(ABC):
     def order_terms(self, code: Code) -> list[Term]:
         """The terms, from the form's on, that name the order of rows and the positive class."""
         raise NotImplementedError(f'The form "{self.name}" has a prior, so its AUC needs a code.')
+
+    def referral_weight(self) -> Decimal:
+        """The weight of which outcomes are referred, given the rest of the model."""
+        raise NotImplementedError(f'The form "{self.name}" has a prior, so referral needs a code.')
 
 
 def read_form(model: Json, metadata: Metadata) -> Form:

@@ -71,7 +71,7 @@ class ParsedNeighbors(Plurality):
         self.k = int(model["n_neighbors"])
         if self.k > len(model["row_labels"]):
             raise nonsense("n_neighbors is more than its stored rows")
-        if max(model["row_labels"]) >= len(self.answers):
+        if max(model["row_labels"]) >= len(self.choices):
             raise nonsense("a stored row has a label that is not listed")
         if len({entry["column"] for entry in model["columns"]}) < len(model["columns"]):
             raise nonsense("a column is stored twice")
@@ -82,7 +82,7 @@ class ParsedNeighbors(Plurality):
     def outcomes(self, table: Table) -> Indices:
         asked = {column: column.read(table) for column in self.columns}
         stored = np.array([axis for column in self.columns for axis in column.axes(column.cells)])
-        stored_lengths, winners = _squared_lengths(stored), []
+        stored_lengths, outcomes = _squared_lengths(stored), []
         step = max(1, _PAIRS_AT_ONCE // len(self.labels))
         for start in range(0, table.rows, step):
             block = {column: cells[start : start + step] for column, cells in asked.items()}
@@ -90,8 +90,8 @@ class ParsedNeighbors(Plurality):
             floors = -2 * points.T @ stored
             floors += stored_lengths
             floors += _squared_lengths(points)[:, np.newaxis]
-            winners.append(self.winners(self._votes(block, floors)))
-        return np.concatenate(winners)
+            outcomes.append(self.tally(self._votes(block, floors)))
+        return np.concatenate(outcomes)
 
     def _votes(self, block: dict[_StoredColumn, Floats], floors: Floats) -> Indices:
         each = np.arange(len(floors))[:, np.newaxis]
@@ -100,7 +100,7 @@ class ParsedNeighbors(Plurality):
         rows, stored = np.nonzero(floors <= radius)
         # The sort is stable, so a tie goes to the earlier stored row.
         ranked = stored[np.lexsort((_distances(block, rows, stored), rows))]
-        votes = np.zeros((len(floors), len(self.answers)), dtype=np.intp)
+        votes = np.zeros((len(floors), len(self.choices)), dtype=np.intp)
         np.add.at(votes, (each, self.labels[ranked[rows.searchsorted(each) + range(self.k)]]), 1)
         return votes
 

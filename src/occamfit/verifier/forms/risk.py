@@ -86,7 +86,20 @@ class PlainRiskScore:
         return [(weight / math.comb(len(self.scores) + 1, 2), pointers)] * len(self.bands)
 
 
-class ParsedRiskScore(PlainRiskScore, Form):
+class ReferringRiskScore(PlainRiskScore):
+    def __init__(self, model: Json, outline: Outline) -> None:
+        super().__init__(model, outline)
+        ends = [*map(self.scores.index, model.get("refer", ()))]
+        if ends != sorted(ends)[:2]:
+            raise ValueError("the referred totals are not a first and a last")
+        referred = [bool(ends) and ends[0] <= at <= ends[-1] for at in range(len(self.scores))]
+        self.referred: Sequence[bool] | None = referred if "refer" in model else None
+
+    def referral_weight(self) -> Decimal:  # A run of totals, or none.
+        return ONE / (math.comb(len(self.scores) + 1, 2) + 1)
+
+
+class ParsedRiskScore(ReferringRiskScore, Form):
     name = "risk"
 
     def __init__(self, model: Json, metadata: Metadata) -> None:
@@ -120,6 +133,8 @@ def _check_totals(model: Json) -> None:
         raise nonsense(f"its least and greatest totals differ by more than {_WIDEST:,}")
     if not least <= model["cut"] <= greatest + 1:
         raise nonsense(f"its cut is not from {least} to {greatest + 1}")
+    if any(low > high for low, high in pairwise([least, *model.get("refer", ()), greatest])):
+        raise nonsense(f"its referred totals are not in order from {least} to {greatest}")
     if "bands" not in model:
         raise nonsense("it is certified, but lists no bands")
     if any(low >= high for low, high in pairwise([least, *model["bands"], greatest + 1])):

@@ -1,7 +1,9 @@
 """The scorecard form, from docs/scorecards.md."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from decimal import Decimal
 from typing import ClassVar
 
 import numpy as np
@@ -76,12 +78,42 @@ def _whole_number(code: Code, heading: str, z: int, rows: Sequence[int]) -> list
     return code.constants(heading, [rows], 1, size(z if z >= 1 else 1 - z) / 2)
 
 
-class ParsedScorecard(PlainScorecard, Form):
+class ReferringScorecard(PlainScorecard):
+    """A row's outcome is instead the number of edges that its score is above."""
+
+    def __init__(self, model: Json, outline: Outline) -> None:
+        super().__init__(model, outline)
+        self.ends = low, high = _referred_ends(model)
+        if not low <= self.cutoff <= high:
+            raise ValueError("the cut-off is not between the ends of the referred scores")
+        edges = {self.cutoff, low, high, *map(int, model.get("possible", ())), math.inf}
+        self.tops = sorted(edges - {-math.inf})  # The greatest score of each outcome.
+        self.answers = [self.answers[top > self.cutoff] for top in self.tops]
+        referred = [low < top <= high for top in self.tops]
+        self.referred: Sequence[bool] | None = referred if "refer" in model else None
+
+    def outcome(self, row: Json) -> int:
+        return bisect_left(self.tops, self.level(row))
+
+    def referral_weight(self) -> Decimal:  # Each end is open, or some way from the cut-off.
+        closed = (int(abs(end - self.cutoff)) for end in self.ends if math.isfinite(end))
+        return math.prod((size(j + 1) for j in closed), start=ONE / 4)
+
+
+def _referred_ends(model: Json) -> tuple[float, float]:
+    low, high = model.get("refer", (None, None))
+    return -math.inf if low is None else int(low), math.inf if high is None else int(high)
+
+
+class ParsedScorecard(ReferringScorecard, Form):
     name = "scorecard"
 
     def __init__(self, model: Json, metadata: Metadata) -> None:
         if metadata.position(model["otherwise"]) == metadata.position(model["above"]):
             raise nonsense('"above" and "otherwise" are the same label')
+        low, high = _referred_ends(model)
+        if not low <= model["cutoff"] <= high:
+            raise nonsense("its cut-off is not between the ends of the scores that it refers")
         super().__init__(model, metadata)
         self.conditions = [Predicate(line, metadata) for line in self.bonuses]
         for column, _, per in self.rates:
@@ -102,7 +134,7 @@ class ParsedScorecard(PlainScorecard, Form):
         return scores
 
     def outcomes(self, table: Table) -> Indices:
-        return (self._scores(table) > self.cutoff).astype(np.intp)
+        return np.searchsorted(self.tops, self._scores(table))
 
     def derived(self, table: Table) -> Iterator[Floats]:
         yield np.ceil(self._scores(table))

@@ -100,7 +100,23 @@ class PlainRiskTree(PlainTree):
         return [*code.model(self), Term("order", ONE / k / orders)]
 
 
-class ParsedTree(PlainRiskTree, Form):
+class ReferringTree(PlainTree):
+    def __init__(self, model: Json, outline: Outline) -> None:
+        super().__init__(model, outline)
+        if not (ids := set(model.get("refer", ()))) <= self.keys.keys():
+            raise ValueError("a referred id is no leaf's")
+        referred = [leaf in ids for leaf in self.rule_ids]
+        self.referred: Sequence[bool] | None = referred if "refer" in model else None
+
+    def referral_weight(self) -> Decimal:
+        return (ONE / 2) ** len(self.rule_ids)
+
+
+class ReferringRiskTree(ReferringTree, PlainRiskTree):
+    """It ranks rows, and may refer some."""
+
+
+class ParsedTree(ReferringRiskTree, Form):
     name = "tree"
 
     def __init__(self, model: Json, metadata: Metadata) -> None:
@@ -114,9 +130,13 @@ class ParsedTree(PlainRiskTree, Form):
                 metadata.position(entry["label"])
             if len(entry.get("counts", ())) not in (0, len(metadata.classes)):
                 raise nonsense(f"leaf {entry['id']} does not have one count for each class")
-        super().__init__(model, metadata)
-        if lost := [node["id"] for node in model["nodes"] if node["id"] not in self.nodes]:
+        # First without the referral, so that each fault gets its own words.
+        tree = PlainTree(model, metadata)
+        if lost := [node["id"] for node in model["nodes"] if node["id"] not in tree.nodes]:
             raise nonsense(f"node {lost[0]} cannot be reached from the root")
+        if others := [name for name in model.get("refer", ()) if name not in tree.keys]:
+            raise nonsense(f"it refers node {others[0]}, which is none of its leaves")
+        super().__init__(model, metadata)
         self.conditions = [Predicate(node, metadata) for node in self.splits]
         self.leaf_counts = [self.nodes[name].get("counts") for name in self.rule_ids]
 
