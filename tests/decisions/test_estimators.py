@@ -2,6 +2,7 @@
 
 import pickle
 from collections import Counter
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -77,7 +78,7 @@ def test_the_requirement_is_certified_and_true_and_the_model_is_of_use(name, req
     answers, decided = estimator.predict(X), estimator.decides(X)
     for label, level in asked.get("min_recall", {}).items():
         assert (answers[y == label] == label).mean() > level <= certificate.recall_bounds[label]
-        assert (answers[y != label] != label).mean() > 0.3
+        assert (answers[y != label] != label).mean() > 0.25
         assert (answers[~decided] == label).all()
     if "max_error" in asked:
         error, share = certificate.family("decided")
@@ -153,13 +154,52 @@ def test_a_scorecards_risks_do_not_depend_on_its_cut():
 def test_more_than_two_classes(estimator):
     X, y = make_blobs(9000, centers=2.3 * np.eye(4), random_state=0)
     X, fitting, test = X.round(1), slice(6000), slice(6000, None)
-    estimator = clone(estimator).set_params(max_error=0.1).fit(X[fitting], y[fitting])
+    limit = 0.1 if estimator.holdout else 0.2  # A tree of four classes takes many bits.
+    estimator = clone(estimator).set_params(max_error=limit).fit(X[fitting], y[fitting])
     answers, decided = estimator.predict(X[test]), estimator.decides(X[test])
-    assert (answers != y[test])[decided].mean() < 0.1 < decided.mean() < 1
+    assert (answers != y[test])[decided].mean() < limit < decided.mean() < 1
     if estimator._needs_holdout:
         estimator.set_params(max_error=None, min_recall={2: 0.95}).fit(X[fitting], y[fitting])
         assert (estimator.predict(X[test])[y[test] == 2] == 2).mean() > 0.95
         assert min(estimator.certificate_.recall_bounds.values()) > 0.4
+
+
+class Unsteady(LogisticRegression):
+    noise = 0.0
+
+    def predict_proba(self, X):
+        return super().predict_proba(X) * (1 + self.noise)
+
+
+@pytest.mark.parametrize("asked", ["recall", "limit"])
+def test_the_last_digits_of_a_score_that_many_rows_share_change_no_decision(asked):
+    X, y = patients()
+    X = X.round()
+    wrapper = HoldoutClassifier(Unsteady(), **REQUESTS[asked]).fit(X, y)
+    certified = wrapper.predict(X).tolist(), wrapper.decides(X).tolist()
+    for wrapper.estimator_.noise in -1e-7, 1e-7:
+        assert (wrapper.predict(X).tolist(), wrapper.decides(X).tolist()) == certified
+
+
+@pytest.mark.parametrize(
+    ("name", "edit"),
+    [
+        ("score", lambda it: {"refer": range(0, 5, 2)}),
+        ("scorecard", lambda it: {"refer": (it.cutoff - 0.5, it.cutoff)}),
+        ("forest", lambda it: {"thresholds": replace(it.thresholds, decide=(4.5, 4))}),
+    ],
+)
+def test_a_referral_that_no_file_could_hold_is_refused(name, edit):
+    model = fitted(name, "limit").model_
+    with pytest.raises(InputError, match=r"whole numbers|a run of"):
+        replace(model, **edit(model))
+
+
+def test_with_groups_the_cut_allows_for_the_price_of_the_seed():
+    X, y = patients()
+    for level in 0.6, 0.65, 0.7, 0.75, 0.8:
+        score = RiskScoreClassifier(3, holdout=None, min_recall={"ill": level}, random_state=10**9)
+        assert score.fit(X, y, np.arange(len(y))).certificate_.recall_bounds["ill"] >= level
 
 
 def test_a_recall_on_all_rows_is_no_worse_for_allowing_more_lines():

@@ -1,5 +1,9 @@
 """The sentences around a certificate's statements. Users' text in them is not yet escaped."""
 
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
+
 from occamfit.core.certificate import Certificate
 from occamfit.core.forms.model import Model
 from occamfit.core.record import Record, Search
@@ -102,18 +106,25 @@ def cut(model: Model) -> str:
 
 def purpose(record: Record) -> str:
     """What the fit was for, if that was to favour some classes or to refer."""
-    levels = record.parameters.get("min_recall") or {}
+    levels, weights = (
+        _by_label(record.parameters.get(it)) for it in ("min_recall", "class_weight")
+    )
     wanted = [f'a recall of {percent_exact(it)} for "{label}"' for label, it in levels.items()]
-    if limit := record.parameters.get("max_error"):
-        wanted.append(f"an error of at most {percent_exact(limit)} among the rows that it decides")
+    if isinstance(limit := record.parameters.get("max_error"), Real):
+        wanted.append(f"an error of at most {percent_exact(float(limit))} among decided rows")
     if wanted:
         return f"The fit was asked to certify {' and '.join(wanted)}."
-    if weights := record.parameters.get("class_weight"):
-        if weights == "balanced":
-            return "The fit was asked to make every class count alike."
+    if weights:
         costs = (f'{cost:g} for "{label}"' for label, cost in weights.items())
         return f"The fit was given the cost of an error: {' and '.join(costs)}."
-    return ""
+    is_balanced = record.parameters.get("class_weight") == "balanced"
+    return "The fit was asked to make every class count alike." * is_balanced
+
+
+def _by_label(parameter: Any) -> dict[Any, float]:
+    """A file's parameters are outside its digest, and may hold anything."""
+    pairs = parameter.items() if isinstance(parameter, Mapping) else ()
+    return {label: float(it) for label, it in pairs if isinstance(it, Real)}
 
 
 def baseline(certificate: Certificate) -> str:

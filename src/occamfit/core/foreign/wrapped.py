@@ -103,7 +103,7 @@ class Foreign(Scoring):
         return np.array(self.weights or 1.0)
 
     def score_text(self, score: float) -> str:
-        return f"a {'probability' if self.has_probabilities else 'score'} of {score:.4g}"
+        return f"a {'probability' if self.has_probabilities else 'score'} of about {score:.4g}"
 
     def outcomes(self, table: Table) -> Indices:
         assert isinstance(table, RawTable)

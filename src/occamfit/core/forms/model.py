@@ -306,6 +306,12 @@ def check_two_classes(header: Header, noun: str) -> None:
         )
 
 
+def check_whole(subject: str, numbers: Iterable[float]) -> None:
+    """A file, and a code, can hold no others. An infinity stands for an open end."""
+    if (odd := next((it for it in numbers if it != np.floor(it)), None)) is not None:
+        raise InputError(f"{subject} must be whole numbers; got {odd}.")
+
+
 def uses_of(conditions: Iterable[Condition]) -> dict[str, set[str]]:
     uses: dict[str, set[str]] = {}
     for condition in conditions:

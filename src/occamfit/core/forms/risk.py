@@ -75,8 +75,8 @@ class RiskScore(Model):
             raise InputError(f"The points add up to more than {WIDEST_RANGE:,}.")
         if not least <= self.cut <= most + 1:
             raise InputError(f"The cut is {self.cut}, but the totals run from {least} to {most}.")
-        if self.refer and not least <= self.refer[0] <= self.refer[-1] <= most:
-            raise InputError(f'"refer" must name totals from {least} to {most}.')
+        if self.refer and not (self.refer.step == 1 and {*self.refer} <= {*self.totals}):
+            raise InputError(f'"refer" must name a run of the totals from {least} to {most}.')
         if not all(a < b for a, b in pairwise((least, *self.band_starts, most + 1))):
             raise InputError(
                 f'"bands" lists the total at which each band after the first starts, so it must '

@@ -11,7 +11,7 @@ from occamfit.arrays import Floats, Indices, Integers, Mask
 from occamfit.core import codes, conditions
 from occamfit.core.codes import Pointer, Term, choice, column_set_term, points_term
 from occamfit.core.forms.calibration import Calibration
-from occamfit.core.forms.model import Model, Uses, uses_of
+from occamfit.core.forms.model import Model, Uses, check_whole, uses_of
 from occamfit.core.frequencies import Frequencies, RowSet, Span
 from occamfit.core.header import Header
 from occamfit.core.rounding import number_text
@@ -104,6 +104,7 @@ class Scorecard(Model):
             raise InputError("A scorecard needs two different classes.")
         if abs(self.cutoff) > LARGEST_CUTOFF:
             raise InputError(f"The cut-off must be within ±{LARGEST_CUTOFF:.0e}.")
+        check_whole("A scorecard's cut-offs", [self.cutoff, *self.possible, *(self.refer or ())])
         if self.refer and not self.refer[0] <= self.cutoff <= self.refer[1]:
             raise InputError('"refer" must run from at most the cut-off to at least the cut-off.')
         points = [line.points for line in self.bonuses] + [abs(line.points) for line in self.rates]

@@ -143,6 +143,10 @@ class Scoring(Model):
         least = np.where(referred, math.inf, scores).reshape(-1, len(own.possible)).min(axis=1)
         return replace(self, thresholds=replace(own, decide=tuple(least.tolist())))
 
+    def explain_with_gaps(self, table: Table) -> list[str]:
+        notes = self.threshold_note
+        return [" ".join([sentence, *notes]) for sentence in super().explain_with_gaps(table)]
+
     def cut_text(self, label: Label) -> str:
         assert self.thresholds is not None
         if (cut := self.thresholds.cut) in (self.thresholds.possible[0], math.inf):

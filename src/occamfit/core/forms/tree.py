@@ -25,7 +25,6 @@ from occamfit.core.conditions import (
 from occamfit.core.forms.model import Model, Ranking, Uses, check_two_classes, class_shares, uses_of
 from occamfit.core.frequencies import Frequencies, RowSet
 from occamfit.core.header import Header
-from occamfit.core.rounding import risk_text
 from occamfit.tables.table import InputError, Table
 from occamfit.tables.text import Label, plural, printable
 
@@ -218,8 +217,9 @@ class Tree(Model):
         if self.ranking is None or not flagged.any():
             return leaves
         risks = self.ranking.risks
-        if (risks[~flagged] < (least := risks[flagged].min())).all():
-            return f"a risk of {risk_text(least)} or more"
+        least = math.floor(risks[flagged].min() * 1000) / 1000
+        if (risks[~flagged] < least).all():
+            return f"a risk of {least:.1%} or more"
         return leaves
 
     @property

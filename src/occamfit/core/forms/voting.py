@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from occamfit.arrays import Floats, Indices, Integers
+from occamfit.core.forms.model import check_whole
 from occamfit.core.forms.thresholds import Scoring
 from occamfit.core.frequencies import cross_tabulate
 from occamfit.core.header import Header
@@ -32,6 +33,8 @@ class Voting(Scoring):
         if len(set(self.label_classes())) < len(self.labels):
             raise InputError("A label is listed twice.")
         self.check_thresholds()
+        if own := self.thresholds:
+            check_whole("Thresholds on votes", [*own.possible, own.cut, *(own.decide or ())])
         for value in self._values().values():
             if isinstance(value, np.ndarray):
                 value.flags.writeable = False

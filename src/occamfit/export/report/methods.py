@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from occamfit.core.certificate import Certificate
-from occamfit.core.decision import Requirement
+from occamfit.core.decision import Decision
 from occamfit.core.record import Record
 from occamfit.core.rounding import percent_exact
 from occamfit.export import wording
@@ -94,7 +94,7 @@ def _sentences(record: Record, certificate: Certificate) -> Iterator[str]:
         f"{source}. They invert the exact binomial tail, and hold jointly within each table."
     )
     if certificate.decision:
-        yield from _decision(certificate.decision.requirement)
+        yield from _decision(certificate.decision)
     if model.ranking:
         yield "The bound on the AUC is Hoeffding's (1963) for a two-sample U-statistic."
     if model.ranking and record.search and record.search.estimates:
@@ -107,18 +107,20 @@ def _sentences(record: Record, certificate: Certificate) -> Iterator[str]:
     yield wording.referral(certificate)
 
 
-def _decision(requirement: Requirement) -> Iterator[str]:
-    label, level, limit = requirement
+def _decision(decision: Decision) -> Iterator[str]:
+    """What was asked of the held-out rows. The claims that follow say what came of it."""
+    label, level, limit = decision.requirement
     if level is not None:
         yield (
-            f'The cut was the highest at which the held-out rows with "{label}" certified a recall '
-            f"of {percent_exact(level)} (Tong, Feng and Li, 2018)."
+            f'Nested cuts were tested on the held-out rows with "{label}", for a recall of '
+            f"{percent_exact(level)} (Tong, Feng and Li, 2018)."
         )
     if limit is not None:
         yield (
-            "The rows to decide were chosen by fixed-sequence testing on the held-out rows, for an "
-            f"error of at most {percent_exact(limit)} (Angelopoulos and others, 2021)."
+            "Ever wider sets of rows to decide were tested in a fixed sequence on the held-out "
+            f"rows, for an error of at most {percent_exact(limit)} (Angelopoulos and others, 2021)."
         )
+    yield "The last to pass was taken." if decision.chosen else "None of use passed."
 
 
 def _settings(record: Record) -> list[str]:

@@ -49,11 +49,15 @@ def _too_few_cases(appraisal: Appraisal, label: Label, level: float, refers: boo
             f"A holdout pays no bits, and needs only {enough_rows(0, 1 - level, free):,} cases "
             "among the held-out rows."
         )
+    action = "refers" if refers else f"answers {label!r} for"
+    # A scorecard's cut-off is finite, so a total beyond all those of the fitting rows can pass it.
+    cleared = not refers and appraisal.confusion[:, classes.index(label)].sum() < appraisal.rows
+    missed = f"{recall.rows - recall.hits:,}" if recall.hits < recall.rows else "none"
     return (
         f"A recall of {percent_exact(level)} for {label!r} cannot be certified from "
-        f"{plural(recall.rows, f'{counted}case')}, so the model "
-        f"{'refers' if refers else f'answers {label!r} for'} every row. With none missed, they "
-        f"certify {percent_down(recall.lower)} at best. The level needs "
+        f"{plural(recall.rows, f'{counted}case')}, so the model {action} "
+        f"{'nearly ' * int(cleared)}every row. With {missed} missed, they certify "
+        f"{percent_down(recall.lower)} at best. The level needs "
         f"{'about' if appraisal.all_rows else 'at least'} {needed:,} {counted}cases. {remedy}"
     )
 
@@ -87,7 +91,7 @@ def _few_cleared(
     yield (
         f"{finding} A cut that clears {cleared(useful):.0%} of the other rows misses "
         f"{useful.misses:,} of the {cases:,} {counted}cases, and would certify about "
-        f"{percent_down(best)}. {remedy}"
+        f"{percent_down(best)}. {remedy}{_again(appraisal)}"
     )
 
 
@@ -113,7 +117,7 @@ def _nothing_decided(appraisal: Appraisal, decision: Decision, limit: float) -> 
     return (
         f"No rows are certified to have an error of at most {percent_exact(limit)}, so the model "
         f"refers every row. The best that these rows would certify is about {percent_up(least)}, "
-        f"with {best.rows / appraisal.rows:.0%} of them decided. {remedy}"
+        f"with {best.rows / appraisal.rows:.0%} of them decided. {remedy}{_again(appraisal)}"
     )
 
 
@@ -147,6 +151,10 @@ def _referral_nats(appraisal: Appraisal, decision: Decision) -> float:
     if appraisal.all_rows:
         return nats + appraisal.model.referral_term().nats
     return nats - log(LIKELIEST_START_SHARE)
+
+
+def _again(appraisal: Appraisal) -> str:
+    return "" if appraisal.all_rows else " Another try needs new rows, as these have now been seen."
 
 
 def _counted(appraisal: Appraisal) -> str:

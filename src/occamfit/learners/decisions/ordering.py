@@ -27,6 +27,9 @@ _MOST_THRESHOLDS = 500
 _MOST_COUNTS = 12_000_000
 # An estimator may be much surer of its fitting rows than of others, so these do not rest on them.
 _PROBABILITIES = expit(np.linspace(-12, 12, 241))
+# A score's last digits vary with the batch that its row is in. Were a threshold to lie on a score
+# that many rows share, they could all change sides once the model is in use.
+_CLEARANCE = 1e-5
 
 
 class Ordering(NamedTuple):
@@ -85,9 +88,11 @@ def _(model: Foreign, task: Task, requirement: Requirement) -> Ordering:
     else:
         seen = scores.max(axis=1)
     seen = np.nan_to_num(seen.ravel(), posinf=0, neginf=0)
-    even = _PROBABILITIES if model.has_probabilities else np.linspace(-1, 1, 241) * abs(seen).max()
-    possible = np.union1d(*(_quantiles(it, _room(model)) for it in (seen, even)))
-    return _by_scores(model, np.append(-math.inf, possible), requirement)
+    reach = 0.0 if model.has_probabilities else abs(seen).max()
+    even = _PROBABILITIES if model.has_probabilities else np.linspace(-reach, reach, 241)
+    possible = np.concatenate([_quantiles(it, _room(model)) for it in (seen, even)])
+    possible -= _CLEARANCE * (abs(possible) + reach)
+    return _by_scores(model, np.append(-math.inf, np.unique(possible)), requirement)
 
 
 def _by_shares(model: Model, shares: Floats, requirement: Requirement) -> Ordering:

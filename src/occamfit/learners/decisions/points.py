@@ -8,6 +8,7 @@ from functools import cache
 import numpy as np
 
 from occamfit.core.bounds import Appraisal, confidence_nats
+from occamfit.core.codes import seed_term
 from occamfit.core.decision import LIKELIEST_START_SHARE, Decision, OperatingPoints, Requirement
 from occamfit.core.forms.model import Model
 from occamfit.core.forms.scorecard import Scorecard
@@ -70,13 +71,14 @@ def on_all_rows(model: Model, task: Task, requirement: Requirement) -> tuple[App
     model, points = operating_points(model, task, requirement)
     label, level, limit = requirement
     counted = tally(model, task.table, with_pointers=True)
+    seed = () if task.table.group is None else (seed_term(task.seed),)
 
     @cache
     def appraised(point: int) -> Appraisal:
         chosen = points.model_at(model, point)
         if isinstance(chosen, Scorecard):  # Its code points at a row on its cut-off.
-            return task.appraise(replace(chosen, possible=()))
-        return Appraisal(chosen, counted, task.confidence, all_rows=True)
+            return replace(task.appraise(replace(chosen, possible=())), surcharge=seed)
+        return Appraisal(chosen, counted, task.confidence, True, seed)
 
     counts = points.count(task.header, counted.outcomes)
     passed = range(len(counts))

@@ -18,6 +18,9 @@ def requirement_of(
     min_recall: Mapping[Any, float] | None, max_error: float | None, task: Task
 ) -> Requirement | None:
     header, limit = task.header, None if max_error is None else float(max_error)
+    for label in min_recall or ():
+        if header.key(label) not in map(header.key, header.classes):
+            raise InputError(f"min_recall names {label!r}, but no row left to learn from has it.")
     levels = {header.class_index(label): level for label, level in (min_recall or {}).items()}
     if not levels:
         return None if limit is None else Requirement(max_error=limit)
