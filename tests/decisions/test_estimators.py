@@ -1,6 +1,7 @@
 """`min_recall`, `max_error` and `class_weight` on every model that ranks rows."""
 
 import pickle
+import re
 from collections import Counter
 from dataclasses import replace
 from functools import cache
@@ -10,6 +11,7 @@ import pytest
 from sklearn.base import clone
 from sklearn.datasets import make_blobs
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import get_scorer
 from sklearn.multiclass import OutputCodeClassifier
 from sklearn.svm import LinearSVC
 
@@ -229,7 +231,7 @@ def test_a_cut_that_clears_almost_nobody_is_told():
     X, y = patients()
     noise = np.random.default_rng(9).normal(size=X.shape)
     estimator = HoldoutClassifier(LogisticRegression(), min_recall={"ill": 0.98}).fit(noise, y)
-    assert "More cases would not help" in notice(estimator, "every row certifies a recall of 98%")
+    assert "It takes a lower level" in notice(estimator, "every row certifies a recall of 98%")
 
 
 @pytest.mark.parametrize("holdout", [None, 0.3])
@@ -238,7 +240,21 @@ def test_referring_every_row_is_told_with_what_would_do(holdout):
     score = RiskScoreClassifier(holdout=holdout, max_error=0.06).fit(X, y)
     assert not score.decides(X).any()
     assert "the limit needs about" in notice(score, "refers every row")
-    assert "decided" not in str(score.certificate_)
+    assert str(score.certificate_).startswith("It decides none")
+
+
+def test_the_best_error_that_a_notice_names_is_above_the_limit_that_failed():
+    named = []
+    for seed in range(12):
+        score = RiskScoreClassifier(3, max_error=0.08).fit(*patients(400, seed))
+        found = re.findall(r"would certify is about ([\d.]+)%", " ".join(score.notices_))
+        assert bool(found) == (not score.certificate_.family("decided")[0].rows)
+        named += found
+    assert min(map(float, named)) > 8
+
+
+def test_a_wrapped_estimator_without_probabilities_can_be_scored_by_its_auc():
+    assert get_scorer("roc_auc")(fitted("margins", "recall"), *patients(seed=1)) > 0.85
 
 
 def test_a_limit_that_is_met_by_never_predicting_a_rare_class_is_told():
@@ -246,6 +262,7 @@ def test_a_limit_that_is_met_by_never_predicting_a_rare_class_is_told():
     score = RiskScoreClassifier(max_error=0.06).fit(X[:, 1:], y)
     assert score.decides(X[:, 1:]).all()
     assert "min_recall" in notice(score, "never predicting 'ill'")
+    assert notice(RiskScoreClassifier(2, max_error=0.06).fit(X, y), "predicting 'ill'")
     assert not any("predicting" in it for it in fitted("score", "limit").notices_)
 
 

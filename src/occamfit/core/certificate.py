@@ -299,7 +299,8 @@ class Certificate:
         return " ".join(filter(None, [self.earlier_steps, *replay]))
 
     def __str__(self) -> str:
-        claims = [self.referral_claim]
+        refers_all = self.family("decided") and not self.referral_claim
+        claims = ["It decides none of the counted rows" if refers_all else self.referral_claim]
         if self.decision and (label := self.decision.requirement.label) is not None:
             recall = percent_down(self.recall_bounds[self.model.header.spelled(label)])
             confidence = percent_exact(self.confidence)

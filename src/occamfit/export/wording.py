@@ -158,7 +158,7 @@ def earlier(certificate: Certificate) -> str:
         bound
         if it.family == "overall"
         else f'the earlier {said.metric} {said.limits()} for "{said.subject}"'
-        for it in ruled_out
+        for it in sorted(ruled_out, key=lambda it: it.family != "decided")
         for said in [Wording(it, certificate)]
     ]
     return f"These rows contradict {some_of(named, _MOST_STATEMENTS_NAMED)}."

@@ -118,6 +118,9 @@ class Foreign(Scoring):
         outcomes = self._outcomes(_without(X, self.group))
         return np.array(self.header.classes)[self.outcome_classes()[outcomes]]
 
+    def decision_function(self, X: Any) -> Floats:
+        return np.asarray(self.estimator.decision_function(_without(X, self.group)))
+
     def decides(self, X: Any) -> Mask:
         outcomes, referred = self._outcomes(_without(X, self.group)), self.referred
         return np.ones(len(outcomes), dtype=np.bool_) if referred is None else ~referred[outcomes]

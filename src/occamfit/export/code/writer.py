@@ -102,4 +102,6 @@ def notes(record: Record) -> list[str]:
             f"the {wording.rows_counted(certificate)} that its certificate counts."
         )
         claim += certificate.referral_claim and f" {certificate.referral_claim}."
+        if certificate.positive is not None:  # The classes then go by the clinical words.
+            claim = f"{claim} {wording.recalls(certificate)}".rstrip()
     return [claim, wording.HOLDS_ROWS] if record.model.holds_rows else [claim]

@@ -9,7 +9,7 @@ import numpy as np
 
 from occamfit.core.binomial import binomial_bound
 from occamfit.core.bounds import Appraisal, confidence_nats, pointer_nats
-from occamfit.core.decision import ERROR_SHARE, LIKELIEST_START_SHARE, Decision, PointCount
+from occamfit.core.decision import ERROR_SHARE, Decision, PointCount
 from occamfit.core.rounding import percent_down, percent_exact, percent_up
 from occamfit.learners.decisions.levels import enough_rows
 from occamfit.learners.portable import log
@@ -18,7 +18,7 @@ from occamfit.tables.text import Label, plural
 # A cut that clears less than the first share of the other rows is of little use. The second is
 # what the notice then describes.
 _TOO_FEW_CLEARED, _WORTH_CLEARING = 0.1, 0.25
-_HARDLY_EVER = 0.1
+_MANY_MISSED = 1 / 3
 
 
 def decision_notices(appraisal: Appraisal, decision: Decision) -> Iterator[str]:
@@ -41,7 +41,7 @@ def _too_few_cases(appraisal: Appraisal, label: Label, level: float, refers: boo
     classes = appraisal.model.header.classes
     recall, counted = appraisal.recalls[classes.index(label)], _counted(appraisal)
     free = confidence_nats(appraisal.confidence) + log(len(classes))
-    needed = enough_rows(0, 1 - level, _nats(appraisal) + log(len(classes)))
+    needed = enough_rows(0, 1 - level, _recall_nats(appraisal))
     remedy = "Use more rows, a larger holdout or a lower level."
     if appraisal.all_rows:
         needed += appraisal.pointers
@@ -81,44 +81,63 @@ def _few_cleared(
     if useful is None or useful.misses == cases:
         yield f"{finding} The model hardly tells the rows apart: it takes more telling columns."
         return
-    nats, counted = _nats(appraisal) + log(len(header.classes)), _counted(appraisal)
+    nats, counted = _recall_nats(appraisal), _counted(appraisal)
     best, missed = 1 - binomial_bound(useful.misses, cases, nats), useful.misses / cases
-    remedy = "More cases would not help: it takes a lower level, or a finer or better model."
+    remedy = "It takes a lower level, or a finer or better model."
     if missed < 1 - level:
         needed = enough_rows(missed, 1 - level, nats)
         remedy = f"At that rate, the level needs about {needed:,} {counted}cases."
-        remedy += " A holdout pays no bits, and needs fewer." * appraisal.all_rows
     yield (
         f"{finding} A cut that clears {cleared(useful):.0%} of the other rows misses "
         f"{useful.misses:,} of the {cases:,} {counted}cases, and would certify about "
-        f"{percent_down(best)}. {remedy}{_again(appraisal)}"
+        f"{percent_down(best)}. {remedy} {_next_try(appraisal)}"
     )
 
 
-def least_error(appraisal: Appraisal, decision: Decision) -> tuple[float, PointCount]:
-    """About the least error that any of the points would certify, and that point's counts."""
-    nats = _referral_nats(appraisal, decision)
-    return min((binomial_bound(it.errors, it.rows, nats), it) for it in decision.counts if it.rows)
+def least_error(appraisal: Appraisal, decision: Decision) -> float:
+    """About the least limit that some point would meet."""
+    tried = _tried(appraisal, decision)
+    return min((binomial_bound(it.errors, it.rows, nats) for it, nats in tried), default=1.0)
+
+
+def _tried(appraisal: Appraisal, decision: Decision) -> Iterator[tuple[PointCount, float]]:
+    """The points that could have been the first to pass, each with the price of its test."""
+    label, level, _ = decision.requirement
+    header, starts = appraisal.model.header, decision.points.starts
+    nats = _nats(appraisal) - log(ERROR_SHARE * decision.requirement.referral_share)
+    for point, count in enumerate(decision.counts):
+        if label is not None and level is not None:
+            cases = appraisal.recalls[header.class_index(label)].rows
+            if binomial_bound(count.misses, cases, _recall_nats(appraisal)) > 1 - level:
+                return
+        if appraisal.all_rows and count.rows:
+            yield count, nats + appraisal.model.referral_term().nats
+        elif point in starts and count.rows:
+            yield count, nats + log(len(starts) / starts.count(point))
 
 
 def _nothing_decided(appraisal: Appraisal, decision: Decision, limit: float) -> str:
-    nats, counted = _referral_nats(appraisal, decision), _counted(appraisal)
-    least, best = least_error(appraisal, decision)
-    remedy = "Even its surest rows are wrong too often: it takes a higher limit or a better model."
-    if least <= limit and decision.requirement.label is not None:
-        remedy = "But that misses too many cases for min_recall."
-    elif hopeful := [it for it in decision.counts if it.errors < limit * it.rows]:
-        factor = min(enough_rows(it.errors / it.rows, limit, nats) / it.rows for it in hopeful)
-        needed = int(float(f"{max(factor, 1.1) * appraisal.rows:.2g}"))
-        remedy = (
-            f"At the rates seen here, the limit needs about {needed:,} {counted}rows, and there "
-            f"are {appraisal.rows:,}."
+    within = " that miss few enough cases" * (decision.requirement.label is not None)
+    sentences = [
+        f"No rows{within} are certified to have an error of at most {percent_exact(limit)}, so the "
+        "model refers every row."
+    ]
+    if limit < (least := least_error(appraisal, decision)) < 1:
+        sentences.append(f"The best that these rows would certify is about {percent_up(least)}.")
+    factors = [
+        enough_rows(it.errors / it.rows, limit, nats) / it.rows
+        for it, nats in _tried(appraisal, decision)
+        if it.errors < limit * it.rows
+    ]
+    if factors:
+        needed = int(float(f"{max(min(factors), 1.1) * appraisal.rows:.2g}"))
+        sentences.append(
+            f"At the rates seen here, the limit needs about {needed:,} {_counted(appraisal)}rows, "
+            f"and there are {appraisal.rows:,}."
         )
-    return (
-        f"No rows are certified to have an error of at most {percent_exact(limit)}, so the model "
-        f"refers every row. The best that these rows would certify is about {percent_up(least)}, "
-        f"with {best.rows / appraisal.rows:.0%} of them decided. {remedy}{_again(appraisal)}"
-    )
+    else:
+        sentences.append("It takes a looser requirement, or a finer or better model.")
+    return " ".join([*sentences, _next_try(appraisal)])
 
 
 def _never_answered(appraisal: Appraisal, limit: float) -> Iterator[str]:
@@ -126,16 +145,16 @@ def _never_answered(appraisal: Appraisal, limit: float) -> Iterator[str]:
     assert model.referred is not None
     counts = appraisal.counts.outcomes[~model.referred, :-1]
     answered = model.outcome_classes()[~model.referred, None] == np.arange(counts.shape[1])
-    rows, right = counts.sum(axis=0), (counts * answered).sum(axis=0)
-    sizes, wrong = appraisal.confusion[:-1].sum(axis=1), rows - right
-    missed = np.where(right < _HARDLY_EVER * rows, wrong / sizes.clip(min=1), 0)
-    if missed.max() > limit:
+    sizes, right = appraisal.confusion[:-1].sum(axis=1), (counts * answered).sum(axis=0)
+    wrong = counts.sum(axis=0) - right
+    missed = wrong / sizes.clip(min=1)
+    missed[missed <= np.where(right, _MANY_MISSED, limit)] = 0
+    if missed.any():
         at = int(missed.argmax())
-        label, cases = model.header.classes[at], sizes[at]
-        never = "hardly ever" if right[at] else "never"
+        never = "seldom" if right[at] else "never"
         yield (
-            f"The limit of {percent_exact(limit)} is met by {never} "
-            f"predicting {label!r} for a decided row: {wrong[at]:,} of its {cases:,} "
+            f"The limit of {percent_exact(limit)} is met by {never} predicting "
+            f"{model.header.classes[at]!r} for a decided row: {wrong[at]:,} of its {sizes[at]:,} "
             f"{_counted(appraisal)}rows are decided as another class. To limit those misses too, "
             "add min_recall (--min-recall)."
         )
@@ -146,15 +165,14 @@ def _nats(appraisal: Appraisal) -> float:
     return paid + confidence_nats(appraisal.confidence)
 
 
-def _referral_nats(appraisal: Appraisal, decision: Decision) -> float:
-    nats = _nats(appraisal) - log(ERROR_SHARE * decision.requirement.referral_share)
+def _recall_nats(appraisal: Appraisal) -> float:
+    return _nats(appraisal) + log(len(appraisal.model.header.classes))
+
+
+def _next_try(appraisal: Appraisal) -> str:
     if appraisal.all_rows:
-        return nats + appraisal.model.referral_term().nats
-    return nats - log(LIKELIEST_START_SHARE)
-
-
-def _again(appraisal: Appraisal) -> str:
-    return "" if appraisal.all_rows else " Another try needs new rows, as these have now been seen."
+        return "A holdout pays no bits, so it allows a finer model and needs fewer rows."
+    return "Another try needs new rows, as these have now been seen."
 
 
 def _counted(appraisal: Appraisal) -> str:

@@ -54,7 +54,7 @@ def loss_on_all_rows(tried: tuple[Appraisal, Decision], task: Task) -> tuple[flo
     """Of models that all refer every row, the best is the one that came nearest."""
     appraisal, decision = tried
     loss = shortfall(appraisal, task, decision.requirement)
-    return (*loss, least_error(appraisal, decision)[0]) if appraisal.referral else loss
+    return (*loss, least_error(appraisal, decision)) if appraisal.referral else loss
 
 
 def shortfall(appraisal: Appraisal, task: Task, requirement: Requirement) -> tuple[float, ...]:

@@ -99,6 +99,22 @@ class HoldoutClassifier(MetaEstimatorMixin, CertifiedClassifier):  # type: ignor
         check_is_fitted(self)
         return self.model_.predict_proba(X)
 
+    @available_if(lambda self: hasattr(self.estimator, "decision_function"))  # type: ignore[untyped-decorator]
+    def decision_function(self, X: Any) -> NDArray[np.float64]:
+        """The fitted clone's own scores, which no cut shifts.
+
+        Parameters
+        ----------
+        X : whatever `estimator` accepts
+
+        Returns
+        -------
+        ndarray of float
+        """
+        check_is_fitted(self)
+        assert isinstance(self.model_, Foreign)
+        return self.model_.decision_function(X)
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags = get_tags(self.estimator).input_tags
