@@ -136,6 +136,12 @@ def test_a_requirement_or_a_cost_moves_the_cut_and_leaves_the_risks_alone(name):
     assert ((weighted.predict(X) == "ill") == (risks[:, 0] > 1 / 9))[clear].all()
 
 
+def test_a_cost_moves_the_cut_of_an_estimator_without_probabilities():
+    X, y = patients()
+    wrapper = HoldoutClassifier(LinearSVC(), class_weight={"ill": 3}).fit(X, y)
+    assert ((wrapper.predict(X) == "well") == (wrapper.decision_function(X) > np.log(3))).all()
+
+
 def test_a_scorecards_risks_do_not_depend_on_its_cut():
     X, _ = patients()
     high, low = fitted("scorecard", "other recall"), fitted("scorecard", "recall")
@@ -279,7 +285,6 @@ def test_of_two_levels_the_rarer_class_is_served_and_the_other_is_told():
         (ForestClassifier(min_recall={"sick": 0.9}), "none of the classes"),
         (ForestClassifier(min_recall={"ill": 0.9, "well": 0.5}, max_error=0.1), "one class"),
         (OccamTreeClassifier(search="exact", max_error=0.1), "no exact search"),
-        (HoldoutClassifier(LinearSVC(), class_weight="balanced"), "needs predict_proba"),
         (HoldoutClassifier(OutputCodeClassifier(LinearSVC()), max_error=0.1), "neither"),
     ],
 )

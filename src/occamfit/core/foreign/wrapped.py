@@ -24,6 +24,7 @@ from occamfit.tables.text import Label, printable
 
 # The wrapped estimator tells "A" from "a", so its certificate must too.
 _AS_GIVEN = Reading(keep_case=True)
+_LEAST_PROBABILITY = 1e-6  # An estimate of 0 must not outweigh any cost whatever.
 CANNOT_SAVE = "it wraps {}, which cannot be stored as plain data. Pickle the estimator instead"
 
 
@@ -99,8 +100,13 @@ class Foreign(Scoring):
         assert isinstance(table, RawTable)
         return [self._scores(table.raw)]
 
-    def label_weights(self) -> Floats:
-        return np.array(self.weights or 1.0)
+    def with_weights(self, scores: NDArray[Any]) -> Floats:
+        if not self.weights:
+            return scores
+        if self.has_probabilities:
+            return np.asarray(scores.clip(min=_LEAST_PROBABILITY) * self.weights)
+        # Other scores are taken as log odds. Of two classes, each has the whole margin.
+        return np.asarray(scores + np.log(self.weights) * (2 if len(self.weights) == 2 else 1))
 
     def score_text(self, score: float) -> str:
         return f"a {'probability' if self.has_probabilities else 'score'} of about {score:.4g}"

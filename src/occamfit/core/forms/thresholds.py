@@ -71,8 +71,8 @@ class Scoring(Model):
         """By row and label, in blocks of rows."""
 
     @abstractmethod
-    def label_weights(self) -> Floats:
-        """The label with the greatest weight times score leads."""
+    def with_weights(self, scores: NDArray[Any]) -> Floats:
+        """The label with the greatest of these leads."""
 
     @abstractmethod
     def score_text(self, score: float) -> str: ...
@@ -97,7 +97,7 @@ class Scoring(Model):
         return np.concatenate(list(map(self.outcomes_of, self.label_scores(table))))
 
     def outcomes_of(self, scores: NDArray[Any]) -> Indices:
-        weighted, own = scores * self.label_weights(), self.thresholds
+        weighted, own = self.with_weights(scores), self.thresholds
         if own is None:
             return np.asarray(weighted.argmax(axis=1))
         if own.decide is None:

@@ -54,8 +54,8 @@ class Voting(Scoring):
     def label_scores(self, table: Table) -> Iterator[Integers]:
         return self._votes(self.votes_cast(table))
 
-    def label_weights(self) -> Floats:
-        return np.array(self.weights)
+    def with_weights(self, scores: NDArray[Any]) -> Floats:
+        return np.asarray(scores * np.array(self.weights))
 
     def score_text(self, score: float) -> str:
         return plural(int(score), "vote")

@@ -1,5 +1,6 @@
 """Growing a forest's trees on bootstrap samples, in batches that any joblib backend can take."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -32,11 +33,14 @@ class BaggedTree(NamedTuple):
     """For the rows out of the bag."""
 
 
-def kept_shares(task: Task) -> tuple[float, ...] | None:
-    """For a cut, the chance that a draw from each class is kept, so that a rare one is as common.
+def kept_shares(task: Task, trees: int) -> tuple[float, ...] | None:
+    """The chance that a draw from each class is kept, if moving the cut would not be enough.
 
-    Otherwise many of its rows get no vote at all, and only flagging every row finds them.
+    No cut lies below one vote, and many rows of a rare class get none unless others are thinned.
     """
+    heaviest = max(task.class_weights)
+    if heaviest > trees * min(task.class_weights):  # The votes supply the other square root.
+        return tuple(math.sqrt(weight / heaviest) for weight in task.class_weights)
     label, _, limit = task.requirement or Requirement()
     if label is None or limit is not None or task.weighted:
         return None
@@ -52,7 +56,7 @@ def grow_trees(task: Task, dataset: Dataset, growth: Growth, trees: int) -> Iter
     batches = [range(first, min(first + size, trees)) for first in range(0, trees, size)]
     certifying = _CERTIFYING_TO_GROWING * task.n_jobs * task.held_out_rows / dataset.rows
     clock = task.clock.share(1 / (1 + certifying))
-    kept = np.array(kept_shares(task) or [1.0] * dataset.classes)
+    kept = np.array(kept_shares(task, trees) or [1.0] * dataset.classes)
     bagging = _Bagging(dataset, growth, task.order, kept, task.seed, clock)
     workers = Parallel(min(task.n_jobs, len(batches)), prefer="threads", return_as="generator")
     for done, batch in enumerate(workers(map(delayed(bagging.grow), batches)), start=1):

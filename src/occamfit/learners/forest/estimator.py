@@ -87,7 +87,7 @@ class ForestClassifier(CertifiedClassifier):
         for tree in grow_trees(task, dataset, growth, int(self.n_estimators)):
             trees.append(tree.nodes)
             votes[tree.out_of_bag, tree.answers] += 1
-        model = _vote(task, dataset, trees)
+        model = _vote(task, dataset, trees, kept_shares(task, int(self.n_estimators)))
         wrong = (plurality(votes, model.weights) != dataset.data.labels)[votes.any(axis=1)]
         estimates = {_OUT_OF_BAG: float(wrong.mean())} if len(wrong) else {}
         search = Search(False, "the one forest that was drawn at random", estimates=estimates)
@@ -102,7 +102,7 @@ class ForestClassifier(CertifiedClassifier):
         return super()._adopt(record)
 
 
-def _vote(task: Task, dataset: Dataset, trees: list[Nodes]) -> Vote:
+def _vote(task: Task, dataset: Dataset, trees: list[Nodes], kept: tuple[float, ...] | None) -> Vote:
     """Each distinct condition is listed once, in the order in which the trees bring them."""
     numbers: dict[bytes, int] = {}
     entries = []
@@ -116,5 +116,4 @@ def _vote(task: Task, dataset: Dataset, trees: list[Nodes]) -> Vote:
     conditions = tuple(dataset.condition(np.frombuffer(key, np.int64)) for key in numbers)
     header, sizes = task.header, tuple(map(len, trees))
     listed = conditions, np.concatenate(entries), sizes
-    kept = kept_shares(task)
     return Vote(header, header.classes, kept or task.class_weights, *listed, thinned=bool(kept))

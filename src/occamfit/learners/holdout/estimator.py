@@ -34,6 +34,7 @@ class HoldoutClassifier(MetaEstimatorMixin, CertifiedClassifier):  # type: ignor
     class_weight : "balanced" or dict, optional
         The cost of an error on each class. Each row gets the class with the greatest cost times
         probability. The estimator is fitted without it, so its probabilities stay as they are.
+        If it has none, its `decision_function` is read as log odds.
     $shared
 
     Attributes
@@ -126,18 +127,15 @@ class HoldoutClassifier(MetaEstimatorMixin, CertifiedClassifier):  # type: ignor
     def _learn(self, task: Task) -> Learned:
         name = type(self.estimator).__name__
         model = Foreign.fitted(self.estimator, task.header, task.table.take(task.order), self.group)
-        if task.weighted:
-            if not model.has_probabilities:
-                raise InputError(f"class_weight needs predict_proba, which {name} lacks.")
-            model = replace(
-                model, weights=tuple(np.take(task.class_weights, model.label_classes()))
-            )
         has_scores = model.has_probabilities or hasattr(model.estimator, "decision_function")
-        if task.requirement and not has_scores:
+        if (task.requirement or task.weighted) and not has_scores:
             raise InputError(
-                "min_recall and max_error need an estimator that ranks rows, but "
+                "min_recall, max_error and class_weight need an estimator that ranks rows, but "
                 f"{name} has neither predict_proba nor decision_function."
             )
+        if task.weighted:
+            weights = np.take(task.class_weights, model.label_classes())
+            model = replace(model, weights=tuple(weights.tolist()))
         search = Search(False, f"the one fit of {name}")
         return Learned((Candidate(model),), search)
 
