@@ -94,7 +94,7 @@ DECISION = {
     "the error has all of δ": (" * ERROR_SHARE", "", A_START),
     "two requirements each have all of δ": ("None else 1 / 2", "None else 1.0", A_START),
     "the cut has all of δ": (
-        "1 / share",
+        "1 / len(header.classes)",
         "1.0",
         DECISIONS + "the_fewest_cases_that_rule_anything_out",
     ),

@@ -17,8 +17,9 @@ from occamfit.arrays import Integers, read_only
 from occamfit.core.auc import ScoreCount, class_sizes, count_scores, ordered_pairs, pair_bound
 from occamfit.core.binomial import binomial_bound
 from occamfit.core.codes import Term, pointers_of, total_nats
-from occamfit.core.decision import ERROR_SHARE, Decision, OperatingPoints, Requirement, at_least
+from occamfit.core.decision import ERROR_SHARE, Decision, OperatingPoints, Requirement
 from occamfit.core.forms.model import Model, Ranking
+from occamfit.core.rounding import at_least
 from occamfit.core.statement import Band, Decided, Rule, Statement
 from occamfit.core.tally import Tally, tally
 from occamfit.tables.table import InputError, Table
@@ -60,11 +61,11 @@ def pointer_nats(pointers: int, table_rows: int) -> float:
 
 def occam_bound(errors: int, rows: int, price: Price, table_rows: int, confidence: float) -> float:
     """The inequality behind every statement but the AUC: the most that a true rate can be."""
-    nats = _all_nats(price, table_rows, confidence)
+    nats = all_nats(price, table_rows, confidence)
     return binomial_bound(errors, max(rows - price.rows_used, 0), nats)
 
 
-def _all_nats(price: Price, table_rows: int, confidence: float) -> float:
+def all_nats(price: Price, table_rows: int, confidence: float) -> float:
     nats = price.nats + pointer_nats(price.pointers, table_rows) + confidence_nats(confidence)
     return nats * _NATS_OUTWARD
 
@@ -206,7 +207,7 @@ class Appraisal:
             class_sizes(self.score_counts),
             ordered_pairs(self.score_counts),
         )
-        pairs, nats = controls * cases, _all_nats(price, self.rows, self.confidence)
+        pairs, nats = controls * cases, all_nats(price, self.rows, self.confidence)
         wrong = pair_bound(pairs - ordered, controls - used, cases - used, nats)
         return Statement("auc", "auc", ordered, pairs, 1 - wrong, label=ranking.event)
 

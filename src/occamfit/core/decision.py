@@ -15,6 +15,7 @@ import numpy as np
 from occamfit.arrays import Indices, Integers, Mask
 from occamfit.core.forms.model import Model
 from occamfit.core.header import Header
+from occamfit.core.rounding import at_least
 from occamfit.tables.text import Label
 
 ERROR_SHARE = 0.9
@@ -97,9 +98,10 @@ class OperatingPoints:
         counts, (label, level, limit) = self.count(header, outcomes), self.requirement
         end = len(counts)
         if label is not None and level is not None:
-            cases, share = int(outcomes[:, header.class_index(label)].sum()), len(header.classes)
+            cases = int(outcomes[:, header.class_index(label)].sum())
+            share = 1 / len(header.classes)
             end = bisect_left(
-                counts, True, key=lambda it: at_least(bound(it.misses, cases, 1 / share)) < level
+                counts, True, key=lambda it: at_least(bound(it.misses, cases, share)) < level
             )
         passed = range(end) if limit is None else self._within(limit, counts[:end], bound)
         return Decision(self, max(passed, default=0), counts)
@@ -107,9 +109,9 @@ class OperatingPoints:
     def _within(self, limit: float, counts: Sequence[PointCount], bound: Bound) -> Iterator[int]:
         """A test that passes hands its share of δ to the next. One that fails loses it."""
         starts, held = Counter(self.starts), 0
+        share = self.requirement.referral_share * ERROR_SHARE
         for point, (rows, errors, _) in enumerate(counts[1:], start=1):
             held += starts[point]
-            share = self.requirement.referral_share * ERROR_SHARE
             if held and bound(errors, rows, share * held / len(self.starts)) <= limit:
                 yield point
             else:
@@ -134,8 +136,3 @@ class Decision(NamedTuple):
     def nats(self) -> float:
         """What a statement pays for the choice, if it counts the rows that made it."""
         return math.log(len(self.points))
-
-
-def at_least(rest: float) -> float:
-    """A lower bound on a share, from an upper bound on the rest."""
-    return math.nextafter(1 - rest, 0)

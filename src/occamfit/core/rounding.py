@@ -1,5 +1,6 @@
 """Rounding with a stated direction: thresholds go up, and printed bounds go outward."""
 
+import math
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from functools import lru_cache
 
@@ -27,6 +28,11 @@ def round_up(value: float, digits: int) -> float:
 def round_below(threshold: float) -> float:
     """The next decimal down with as many digits. Values above it round up to the threshold."""
     return float(Context(prec=significant_digits(threshold)).next_minus(shortest(threshold)))
+
+
+def at_least(rest: float) -> float:
+    """A lower bound on a share, from an upper bound on the rest."""
+    return math.nextafter(1 - rest, 0)
 
 
 def number_text(value: float) -> str:

@@ -277,8 +277,9 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[
             check_number("holdout", self.holdout, Real, above=0, below=1)
         check_number("time_limit", self.time_limit, Real, least=0, optional=True)
         check_number("n_jobs", self.n_jobs, Integral, optional=True)
-        inputs.check_class_weight(self.class_weight, Header.of(table))
-        check_levels(self.min_recall, Header.of(table))
+        header = Header.of(table)
+        inputs.check_class_weight(self.class_weight, header)
+        check_levels(self.min_recall, header)
         check_number("max_error", self.max_error, Real, above=0, below=1, optional=True)
         self._check_parameters()
         record, ranked = fit_and_certify(

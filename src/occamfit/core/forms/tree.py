@@ -378,21 +378,15 @@ class Tree(Model):
         if len(tree.nodes) < len(nodes):
             lost = f"node {next(iter(unreached))}" if unreached else "a loop of nodes"
             raise InputError(f"Nothing leads from the first node to {lost}. Delete or link it.")
-        return replace(tree, refer=_leaves_named(fields)) if "refer" in fields else tree
-
-
-def _leaves_named(fields: Mapping[str, Any]) -> frozenset[int]:
-    """From the ids under "refer" to the numbers that those leaves have, depth first."""
-    by_id, numbers = {node["id"]: node for node in fields["nodes"]}, dict[int, int]()
-    waiting = [fields["nodes"][0]]
-    while waiting:
-        if "label" in (node := waiting.pop()):
-            numbers[node["id"]] = len(numbers)
-        else:
-            waiting += by_id[node["no"]], by_id[node["yes"]]
-    if others := [it for it in fields["refer"] if it not in numbers]:
-        raise InputError(f'"refer" names {others[0]}, which is not the id of a leaf.')
-    return frozenset(numbers[it] for it in fields["refer"])
+        if "refer" not in fields:
+            return tree
+        leaves = (
+            fields["nodes"][at]["id"] for at in _preorder(nodes) if isinstance(nodes[at], Leaf)
+        )
+        numbers = {name: number for number, name in enumerate(leaves)}
+        if others := [name for name in fields["refer"] if name not in numbers]:
+            raise InputError(f'"refer" names {others[0]}, which is not the id of a leaf.')
+        return replace(tree, refer=frozenset(numbers[name] for name in fields["refer"]))
 
 
 class TreePrior:
@@ -418,8 +412,8 @@ class TreePrior:
         return codes.total_nats(terms, int(class_rows.sum())) / math.log(2)
 
 
-def _depth_first(nodes: Sequence[Node]) -> tuple[Node, ...]:
-    """The nodes that the root reaches, renumbered."""
+def _preorder(nodes: Sequence[Node]) -> dict[int, int]:
+    """For each node that the root reaches, its position depth first, in that order."""
     position: dict[int, int] = {}
     waiting = [0]
     while waiting:
@@ -429,6 +423,12 @@ def _depth_first(nodes: Sequence[Node]) -> tuple[Node, ...]:
         position[at] = len(position)
         if isinstance(node := nodes[at], Split):
             waiting += node.no, node.yes
+    return position
+
+
+def _depth_first(nodes: Sequence[Node]) -> tuple[Node, ...]:
+    """The nodes that the root reaches, renumbered."""
+    position = _preorder(nodes)
     return tuple(
         Split(node.condition, position[node.yes], position[node.no])
         if isinstance(node := nodes[at], Split)

@@ -6,12 +6,13 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from scipy.special import ndtri
 
+from occamfit.arrays import Floats, Integers
 from occamfit.core.certificate import Certificate
 from occamfit.core.forms.model import Ranking
 from occamfit.export.drawing.fonts import INK, MUTED
 from occamfit.export.drawing.saving import styled
 
-_FEWEST_ROWS_FOR_A_DOT = 20  # With fewer, a total's share of cases is mostly noise.
+FEWEST_ROWS_FOR_A_DOT = 20  # With fewer, a share is mostly noise.
 
 
 @styled()
@@ -40,10 +41,14 @@ def _roc(axes: Axes, certificate: Certificate) -> None:
     axes.set_title("ROC curve", loc="left", fontweight="bold", fontsize="medium")
 
 
+def risks_at(scores: Integers, ranking: Ranking) -> Floats:
+    risk_of = dict(zip(ranking.scores.tolist(), ranking.risks, strict=True))
+    return np.array([risk_of.get(score, np.nan) for score in scores])
+
+
 def _calibration(axes: Axes, certificate: Certificate, ranking: Ranking) -> None:
     scores, controls, cases = np.array(certificate.score_counts).T
-    rows, risk_of = controls + cases, dict(zip(ranking.scores.tolist(), ranking.risks, strict=True))
-    risks, top = np.array([risk_of.get(score, np.nan) for score in scores]), 0.0
+    rows, risks, top = controls + cases, risks_at(scores, ranking), 0.0
     for band, statement in zip(ranking.bands, certificate.bands, strict=True):
         if statement.rows and (within := np.isin(scores, ranking.scores[band])).any():
             risk, seen = np.average(risks[within], weights=rows[within]), statement.rate
@@ -53,7 +58,7 @@ def _calibration(axes: Axes, certificate: Certificate, ranking: Ranking) -> None
             )
             top = max(top, float(risk), statement.upper)
     if len(scores) > len(ranking.bands):
-        dots = rows >= _FEWEST_ROWS_FOR_A_DOT
+        dots = rows >= FEWEST_ROWS_FOR_A_DOT
         axes.plot(
             risks[dots], (cases / rows)[dots], "o", color="#999999", mfc="none", ms=3, mew=0.6
         )

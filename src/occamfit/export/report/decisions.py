@@ -9,11 +9,11 @@ from occamfit.core.certificate import Certificate
 from occamfit.core.decision import Decision
 from occamfit.export.drawing.fonts import INK, MUTED
 from occamfit.export.drawing.saving import styled
+from occamfit.export.report.curves import FEWEST_ROWS_FOR_A_DOT, risks_at
 from occamfit.export.tradeoff import Cut, TradeOff
 
 # Few would act only at a risk of several times the prevalence, or at one near certainty.
 _PREVALENCES_SHOWN, _HIGHEST_THRESHOLD = 5, 0.8
-_FEWEST_ROWS_PLOTTED = 20  # With fewer, a share is mostly noise.
 
 
 @styled()
@@ -61,9 +61,8 @@ def _net_benefit(axes: Axes, cuts: TradeOff) -> None:
         return Cut(str, true, false, own.cases, own.controls)
 
     if ranking := certificate.model.ranking:
-        risk_of = dict(zip(ranking.scores.tolist(), ranking.risks, strict=True))
         scores, controls, cases = np.array(certificate.score_counts).T
-        acts = np.array([risk_of.get(it, np.nan) for it in scores]) >= thresholds[:, None]
+        acts = risks_at(scores, ranking) >= thresholds[:, None]
         by_risk = map(Cut.net_benefit, map(flagging, acts @ cases, acts @ controls), thresholds)
         axes.plot(thresholds, list(by_risk), color=INK, linewidth=1, label="By estimated risk")
     for name, cut, style, color in (
@@ -81,7 +80,7 @@ def _net_benefit(axes: Axes, cuts: TradeOff) -> None:
 def referral_figure(certificate: Certificate, decision: Decision) -> Figure:
     figure = Figure((6.4, 2.8), layout="constrained")
     axes, (error, share) = figure.add_subplot(), certificate.family("decided")
-    counts = [it for it in decision.counts if it.rows >= _FEWEST_ROWS_PLOTTED]
+    counts = [it for it in decision.counts if it.rows >= FEWEST_ROWS_FOR_A_DOT]
     shares, errors = (
         [it.rows / certificate.rows for it in counts],
         [it.errors / it.rows for it in counts],

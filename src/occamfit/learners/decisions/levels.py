@@ -1,4 +1,4 @@
-"""What `min_recall` asks for, and what to say when it cannot be had."""
+"""What `min_recall` asks for, how near a model comes, and the rows that a level needs."""
 
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping
@@ -10,20 +10,14 @@ import numpy as np
 
 from occamfit.arrays import Floats
 from occamfit.core.binomial import binomial_bound
-from occamfit.core.bounds import confidence_nats
 from occamfit.core.certificate import Certificate
 from occamfit.core.header import Header
 from occamfit.core.parameters import check_number
-from occamfit.core.rounding import percent_down, percent_exact
-from occamfit.learners.portable import LN_2, dot, log
+from occamfit.core.rounding import percent_down
+from occamfit.learners.portable import dot
 from occamfit.learners.task import Task
 from occamfit.tables.table import InputError
 
-HELD_OUT_CANDIDATES = 4
-"""About how many trees share the held-out rows when recalls are to be met."""
-# A tree of one split, with ln Z but without its column.
-_TYPICAL_SPLIT_BITS = 14
-_NEARLY_ALL = 0.75
 _MOST_ROWS = 10**9
 
 
@@ -72,53 +66,6 @@ def unmet_levels(min_recall: Mapping[Any, float], certificate: Certificate) -> I
     if len(min_recall) > 1 and unmet:
         found = " and ".join(f"{percent_down(it)} for {label!r}" for label, it in recalls.items())
         yield f"No cut certifies both recalls. This one serves the rarer class, and has {found}."
-
-
-def level_notices(min_recall: Mapping[Any, float], certificate: Certificate) -> Iterator[str]:
-    header = certificate.model.header
-    for given, level in min_recall.items():
-        index = header.class_index(given)
-        label, cases = header.classes[index], sum(certificate.confusion[index])
-        recall, wanted = certificate.recall_bounds[label], percent_exact(level)
-        answers = [line[index] for line in certificate.confusion]
-        false_alarms = sum(answers) - answers[index]
-        if recall < level:
-            finding = (
-                f"No tree found certifies a recall of {wanted} for {label!r}: "
-                f"this one certifies {percent_down(recall)}."
-            )
-        elif false_alarms > _NEARLY_ALL * (certificate.rows - cases):
-            nearly = "nearly " if false_alarms < certificate.rows - cases else ""
-            finding = (
-                f"Only answering {label!r} for {nearly}every row certifies a recall of {wanted}."
-            )
-        else:
-            continue
-        yield f"{finding} {_remedy(level, cases, certificate)}"
-
-
-def _remedy(level: float, cases: int, certificate: Certificate) -> str:
-    supposed = (1 + level) / 2
-    enough = _enough_cases(level, supposed, certificate)
-    held_out = " held-out" if certificate.method == "holdout" else ""
-    if enough <= cases:
-        return (
-            f"{cases:,}{held_out} cases are enough: it takes more telling columns, or lower levels."
-        )
-    return (
-        f"A single split that catches {supposed * 100:.4g}% of the cases would need roughly "
-        f"{enough:,}{held_out} cases, and there are {cases:,}."
-    )
-
-
-def _enough_cases(level: float, supposed: float, certificate: Certificate) -> int:
-    header = certificate.model.header
-    nats = confidence_nats(certificate.confidence) + log(len(header.classes))
-    if certificate.method == "holdout":
-        nats += log(HELD_OUT_CANDIDATES)
-    else:
-        nats += _TYPICAL_SPLIT_BITS * LN_2 + log(header.columns_considered)
-    return enough_rows(1 - supposed, 1 - level, nats)
 
 
 def enough_rows(rate: float, limit: float, nats: float) -> int:

@@ -3,12 +3,13 @@
 The figures here forecast what another fit would certify. None is a certificate.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import takewhile
 
 import numpy as np
 
 from occamfit.core.binomial import binomial_bound
-from occamfit.core.bounds import Appraisal, confidence_nats, pointer_nats
+from occamfit.core.bounds import Appraisal, Price, all_nats, confidence_nats
 from occamfit.core.decision import ERROR_SHARE, Decision, PointCount
 from occamfit.core.rounding import percent_down, percent_exact, percent_up
 from occamfit.learners.decisions.levels import enough_rows
@@ -102,18 +103,20 @@ def least_error(appraisal: Appraisal, decision: Decision) -> float:
 
 def _tried(appraisal: Appraisal, decision: Decision) -> Iterator[tuple[PointCount, float]]:
     """The points that could have been the first to pass, each with the price of its test."""
-    label, level, _ = decision.requirement
-    header, starts = appraisal.model.header, decision.points.starts
+    (label, level, _), starts = decision.requirement, decision.points.starts
+    points: Iterable[tuple[int, PointCount]] = enumerate(decision.counts)
+    if label is not None and level is not None:
+        cases = appraisal.recalls[appraisal.model.header.class_index(label)].rows
+        price = _recall_nats(appraisal)
+        points = takewhile(
+            lambda it: binomial_bound(it[1].misses, cases, price) <= 1 - level, points
+        )
     nats = _nats(appraisal) - log(ERROR_SHARE * decision.requirement.referral_share)
-    for point, count in enumerate(decision.counts):
-        if label is not None and level is not None:
-            cases = appraisal.recalls[header.class_index(label)].rows
-            if binomial_bound(count.misses, cases, _recall_nats(appraisal)) > 1 - level:
-                return
-        if appraisal.all_rows and count.rows:
-            yield count, nats + appraisal.model.referral_term().nats
-        elif point in starts and count.rows:
-            yield count, nats + log(len(starts) / starts.count(point))
+    if appraisal.all_rows:
+        nats += appraisal.model.referral_term().nats
+        return ((count, nats) for _, count in points if count.rows)
+    tested = ((starts.count(point), count) for point, count in points if count.rows)
+    return ((count, nats + log(len(starts) / times)) for times, count in tested if times)
 
 
 def _nothing_decided(appraisal: Appraisal, decision: Decision, limit: float) -> str:
@@ -161,8 +164,8 @@ def _never_answered(appraisal: Appraisal, limit: float) -> Iterator[str]:
 
 
 def _nats(appraisal: Appraisal) -> float:
-    paid = appraisal.nats + pointer_nats(appraisal.pointers, appraisal.rows)
-    return paid + confidence_nats(appraisal.confidence)
+    price = Price(appraisal.nats, appraisal.pointers, 0)
+    return all_nats(price, appraisal.rows, appraisal.confidence)
 
 
 def _recall_nats(appraisal: Appraisal) -> float:

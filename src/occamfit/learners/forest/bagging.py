@@ -50,14 +50,16 @@ def kept_shares(task: Task, trees: int) -> tuple[float, ...] | None:
     return tuple(1.0 if at == required else odds for at in range(len(task.class_rows)))
 
 
-def grow_trees(task: Task, dataset: Dataset, growth: Growth, trees: int) -> Iterator[BaggedTree]:
+def grow_trees(
+    task: Task, dataset: Dataset, growth: Growth, trees: int, kept: tuple[float, ...] | None
+) -> Iterator[BaggedTree]:
     """The trees in order. If the clock expires, those that were finished, and at least one."""
     size = max(trees // (_BATCHES_A_WORKER * task.n_jobs), _FEWEST_ROWS_A_BATCH // dataset.rows, 1)
     batches = [range(first, min(first + size, trees)) for first in range(0, trees, size)]
     certifying = _CERTIFYING_TO_GROWING * task.n_jobs * task.held_out_rows / dataset.rows
     clock = task.clock.share(1 / (1 + certifying))
-    kept = np.array(kept_shares(task, trees) or [1.0] * dataset.classes)
-    bagging = _Bagging(dataset, growth, task.order, kept, task.seed, clock)
+    chances = np.array(kept or [1.0] * dataset.classes)
+    bagging = _Bagging(dataset, growth, task.order, chances, task.seed, clock)
     workers = Parallel(min(task.n_jobs, len(batches)), prefer="threads", return_as="generator")
     for done, batch in enumerate(workers(map(delayed(bagging.grow), batches)), start=1):
         task.clock.report("Growing trees", done / len(batches))
@@ -70,6 +72,7 @@ class _Bagging:
     growth: Growth
     order: Indices
     kept: Floats
+    """For each class, the chance that a draw of one of its rows is kept."""
     seed: int
     clock: Clock
 

@@ -84,10 +84,11 @@ class ForestClassifier(CertifiedClassifier):
         drawn = math.isqrt(len(dataset.binnings))
         growth = Growth(GAINS.index(self.gain), max_features=drawn, class_orders=2)
         trees, votes = [], np.zeros((dataset.rows, dataset.classes), dtype=np.int32)
-        for tree in grow_trees(task, dataset, growth, int(self.n_estimators)):
+        kept = kept_shares(task, int(self.n_estimators))
+        for tree in grow_trees(task, dataset, growth, int(self.n_estimators), kept):
             trees.append(tree.nodes)
             votes[tree.out_of_bag, tree.answers] += 1
-        model = _vote(task, dataset, trees, kept_shares(task, int(self.n_estimators)))
+        model = _vote(task, dataset, trees, kept)
         wrong = (plurality(votes, model.weights) != dataset.data.labels)[votes.any(axis=1)]
         estimates = {_OUT_OF_BAG: float(wrong.mean())} if len(wrong) else {}
         search = Search(False, "the one forest that was drawn at random", estimates=estimates)

@@ -11,7 +11,7 @@ from occamfit.core.decision import Requirement
 from occamfit.core.forms.tree import Tree
 from occamfit.core.parameters import check_choice, check_number
 from occamfit.learners.base import documented
-from occamfit.learners.decisions.levels import RecallLevels, level_notices
+from occamfit.learners.decisions.levels import RecallLevels
 from occamfit.learners.risk.learning import learn_risks
 from occamfit.learners.risk.request import RiskRequest, check_monotone
 from occamfit.learners.risk.tree import RiskLimits, fit_tree
@@ -20,6 +20,7 @@ from occamfit.learners.tree import objectives
 from occamfit.learners.tree.base import TreeClassifier
 from occamfit.learners.tree.costs import Limits
 from occamfit.learners.tree.referral import referring_trees
+from occamfit.learners.tree.tuning.recall_notices import level_notices
 from occamfit.tables.table import InputError
 
 

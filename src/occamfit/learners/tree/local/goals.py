@@ -10,11 +10,13 @@ from occamfit.core.binomial import binomial_bound
 from occamfit.core.bounds import confidence_nats, pointer_nats
 from occamfit.core.forms.tree import TreePrior
 from occamfit.core.record import FrontierPoint
-from occamfit.learners.decisions.levels import HELD_OUT_CANDIDATES
 from occamfit.learners.portable import LN_2, dot, exp, log, steady
 from occamfit.learners.task import Task
 from occamfit.learners.tree.costs import Costs
 from occamfit.learners.tree.greedy.nodes import BIT, BITS, COLUMN, LABEL, LEAF, POINTERS, Nodes
+
+HELD_OUT_CANDIDATES = 4
+"""About how many trees share the held-out rows when recalls are to be met."""
 
 # Up to here SciPy's inverse is accurate, and many times quicker than the core's.
 _NATS_SAFE_IN_SCIPY = 150
