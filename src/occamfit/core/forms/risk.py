@@ -1,7 +1,7 @@
 """The risk score: lines of whole points, whose total ranks the rows by risk."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -145,7 +145,7 @@ class RiskScore(Model):
         return Ranking(self.positive, totals, risks, bands)
 
     def band_text(self, index: int) -> str:
-        return _run_text(self.bands[index])
+        return run_text(self.bands[index])
 
     def with_decisions(self, answers: Indices, referred: Mask | None) -> Self:
         below = int((answers != self.header.class_index(self.positive)).sum())
@@ -168,7 +168,7 @@ class RiskScore(Model):
         assert self.refer is not None
         if self.refer.stop == self.totals.stop:
             return f"a total of {self.refer[0]} or more"
-        return f"a total of {_run_text(self.refer)}"
+        return f"a total of {run_text(self.refer)}"
 
     def referral_term(self) -> Term:
         return choice("referral", 1 / (math.comb(len(self.totals) + 1, 2) + 1))
@@ -297,7 +297,7 @@ def _run(ends: list[int]) -> range:
     return range(int(ends[0]), int(ends[-1]) + 1) if ends else range(0)
 
 
-def _run_text(totals: range) -> str:
+def run_text(totals: Sequence[int]) -> str:
     return str(totals[0]) if len(totals) == 1 else f"{totals[0]} to {totals[-1]}"
 
 

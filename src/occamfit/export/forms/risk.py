@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from occamfit.core.forms.card import FOOTNOTE, card_rows, card_text
-from occamfit.core.forms.risk import RiskScore
+from occamfit.core.forms.risk import RiskScore, run_text
 from occamfit.core.rounding import percent_exact, risk_text
 from occamfit.export.code.python import PythonWriter
 from occamfit.export.code.sql_writer import SqlWriter
@@ -87,8 +87,8 @@ class RiskScoreExport(FormExport[RiskScore]):
             answer = score.positive if total >= score.cut else score.negative
             return "Refer" if total in (score.refer or ()) else f'"{answer}"'
 
-        for words, (first, *rest) in groupby(score.totals, decision):
-            yield Row([f"{first} to {rest[-1]}" if rest else str(first), words], font=BOLD)
+        for words, totals in groupby(score.totals, decision):
+            yield Row([run_text(list(totals)), words], font=BOLD)
 
     def _estimated_totals(self) -> list[int]:
         """Not the highest, if so few rows reach them that their risks would be extrapolated."""

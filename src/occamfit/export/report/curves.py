@@ -1,7 +1,10 @@
 """The ROC curve and the calibration plot of a model of risks, from its certificate's counts."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from scipy.special import ndtri
@@ -23,14 +26,19 @@ def curves(certificate: Certificate) -> Figure:
     roc, calibration = figure.subplots(1, 2)
     _roc(roc, certificate)
     _calibration(calibration, certificate, ranking)
-    for axes in roc, calibration:
+    for axes, title in (roc, "ROC curve"), (calibration, "Calibration"):
         axes.axline((0, 0), slope=1, color=MUTED, linewidth=0.6, linestyle=":")
-        for axis in axes.xaxis, axes.yaxis:
-            axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-            axis.set_major_formatter(PercentFormatter(1))
         axes.set_aspect("equal")
-        axes.spines[["top", "right"]].set_visible(False)
+        style_panel(axes, title, in_percent=(axes.xaxis, axes.yaxis))
     return figure
+
+
+def style_panel(axes: Axes, title: str, in_percent: Iterable[Axis]) -> None:
+    axes.set_title(title, loc="left", fontweight="bold", fontsize="medium")
+    axes.spines[["top", "right"]].set_visible(False)
+    for axis in in_percent:
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axis.set_major_formatter(PercentFormatter(1))
 
 
 def _roc(axes: Axes, certificate: Certificate) -> None:
@@ -38,7 +46,6 @@ def _roc(axes: Axes, certificate: Certificate) -> None:
     false, true = (flagged / flagged[-1].clip(min=1)).T
     axes.plot(false, true, ".-", color=INK, linewidth=1, markersize=4, clip_on=False)
     axes.set(xlim=(0, 1), ylim=(0, 1), xlabel="1 − specificity", ylabel="Sensitivity")
-    axes.set_title("ROC curve", loc="left", fontweight="bold", fontsize="medium")
 
 
 def risks_at(scores: Integers, ranking: Ranking) -> Floats:
@@ -65,7 +72,6 @@ def _calibration(axes: Axes, certificate: Certificate, ranking: Ranking) -> None
         top = max(top, risks[dots].max(initial=0), (cases / rows)[dots].max(initial=0))
     limits = 0, min(1.05 * top, 1) or 1
     axes.set(xlim=limits, ylim=limits, xlabel="Estimated risk", ylabel="Observed risk")
-    axes.set_title("Calibration", loc="left", fontweight="bold", fontsize="medium")
 
 
 def delong_interval(certificate: Certificate) -> tuple[float, float] | None:

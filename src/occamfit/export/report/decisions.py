@@ -3,13 +3,13 @@
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import PercentFormatter
 
 from occamfit.core.certificate import Certificate
 from occamfit.core.decision import Decision
 from occamfit.export.drawing.fonts import INK, MUTED
 from occamfit.export.drawing.saving import styled
-from occamfit.export.report.curves import FEWEST_ROWS_FOR_A_DOT, risks_at
+from occamfit.export.report.curves import FEWEST_ROWS_FOR_A_DOT, risks_at, style_panel
 from occamfit.export.tradeoff import Cut, TradeOff
 
 # Few would act only at a risk of several times the prevalence, or at one near certainty.
@@ -97,8 +97,5 @@ def referral_figure(certificate: Certificate, decision: Decision) -> Figure:
 
 
 def _finish(axes: Axes, title: str) -> None:
-    axes.set_title(title, loc="left", fontweight="bold", fontsize="medium")
-    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
-    axes.spines[["top", "right"]].set_visible(False)
+    style_panel(axes, title, in_percent=[axes.xaxis])
     axes.legend(frameon=False, fontsize="small")
