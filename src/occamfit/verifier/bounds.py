@@ -61,7 +61,7 @@ def check_claims(claims: Iterable[Claim], code: Code) -> tuple[list[str], dict[s
         p, evidence, faults = claim.p, claim.evidence(code), by_family.setdefault(claim.family, [])
         noun, where, is_lower = _words(claim)
         miscounts += _miscounts(claim, where)
-        if (holds := claim.holds(p, *evidence)) and not claim.holds(p - _slack(p), *evidence):
+        if (holds := claim.holds(p, *evidence)) and not claim.holds(p - slack(p), *evidence):
             continue
         # A lower bound on a share is an upper bound on the rest.
         bound = float(1 - p if is_lower else p)
@@ -129,11 +129,11 @@ def clinical_faults(metadata: Metadata) -> Iterator[str]:
         yield f"The positive label {quoted(certificate['positive'])} is not one of two classes."
         return
     for key, proven in clinical_figures(metadata):
-        if not proven - _slack(proven) <= (stated := certificate[key]) <= proven:
+        if not proven - slack(proven) <= (stated := certificate[key]) <= proven:
             yield f"The {key.replace('_', ' ')} {stated} {FALSE if stated > proven else LOOSE}."
 
 
-def _slack(value: Decimal) -> Decimal:
+def slack(value: Decimal) -> Decimal:
     """How much looser than the rows give a bound may be, since the issuer works in floats."""
     return max(value / 10**6, Decimal("1e-9"))
 

@@ -141,6 +141,15 @@ def _sentence(family: str, certificate: Json) -> str:
     return f"With {confidence} confidence the true error{scope} is at most {bound}."
 
 
+def overall_price(metadata: Metadata, form: Form, found: Recount) -> tuple[Decimal, int]:
+    """All that the overall bound pays for: the model, the route and the choice of a cut."""
+    certificate, code, counts = metadata.certificate, found.code(metadata), found.counts[COUNTED]
+    claim = next(model_claims(form, code, counts.tolist()))
+    if "decision" in certificate:
+        claim = Decision(code, counts.tolist()).repriced(claim)
+    return claim.weight * price(route_terms(certificate))[0], claim.pointers
+
+
 def _file_faults(metadata: Metadata) -> Iterator[str]:
     certificate, paid, listed = metadata.certificate, metadata.stated_columns, len(metadata.kinds)
     if certificate["model_sha256"] != metadata.digest:

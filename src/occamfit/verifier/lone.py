@@ -136,5 +136,5 @@ def main(make_form: Any, *families: Any, covers: Any, choice: Any = None) -> int
     print("The certificate holds." if holds else "The certificate does not hold.")
     print(*(f"{'yes' if is_so else 'NO '}  {what}" for is_so, what in found), sep="\n")
     print(*(f"It may be void: {it!a}\n" for it in outline.certificate.get("doubts", ())), end="")
-    print("Not checked: the file's other figures, its assumptions, and that any replay succeeds.")
+    print("Not checked: any --by groups, other figures, assumptions, and that any replay succeeds.")
     return 0 if holds else 1

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from occamfit.arrays import Indices, Integers
+from occamfit.arrays import Floats, Integers
 from occamfit.tables.parts import Part, Parts
-from occamfit.tables.table import MISSING, Column, InputError, Table
+from occamfit.tables.table import MISSING, Column, InputError, Rows, Table
 from occamfit.verifier import shuffle
 from occamfit.verifier.code import Code
 from occamfit.verifier.document import Metadata
@@ -21,6 +21,8 @@ from occamfit.verifier.shuffle import COUNTED, FITTING, Roles, Words
 MapParts = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 Cells = tuple[str | int, Any, Any]
 """The arguments of `Code.rows_with`: a column, and its first and last cells or None for gaps."""
+Job = tuple[Part, Roles | None]
+"""A part, with the role of each row unless all are counted."""
 
 
 @dataclass(frozen=True)
@@ -55,17 +57,33 @@ class Recount:
         return Code(metadata, labels, lambda *cells: self.cells[cells].tolist())
 
 
-def recount(metadata: Metadata, form: Form, parts: Parts, map_parts: MapParts) -> Recount:
-    """One pass over the parts, after another for the row hashes if the shuffle needs them."""
+def all_counted(parts: Parts) -> list[Job]:
     if not parts:
         raise InputError("There is no table to verify against.")
-    roles: Sequence[Roles | None] = [None] * len(parts)
+    return [(part, None) for part in parts]
+
+
+def with_roles(metadata: Metadata, parts: Parts, map_parts: MapParts) -> list[Job]:
+    """It takes a pass over the parts for the row hashes, if the shuffle needs them."""
+    jobs = all_counted(parts)
     if "group" in metadata.certificate or metadata.certificate["method"] == "holdout":
         pieces = list(map_parts(partial(_hashes_and_groups, metadata), parts))
         ends, keys = np.cumsum([piece.shape[1] for piece in pieces]), np.hstack(pieces)
         del pieces
         roles = np.split(shuffle.roles(metadata.certificate, *keys), ends[:-1])
-    jobs = list(zip(parts, roles, strict=True))
+        jobs = list(zip(parts, roles, strict=True))
+    return jobs
+
+
+def read_job(job: Job) -> tuple[Table, Roles]:
+    table = job[0]()
+    roles = np.full(table.rows, COUNTED, dtype=np.int8) if job[1] is None else job[1]
+    if len(roles) != table.rows:
+        raise InputError("The table changed while it was being read.")
+    return table, roles
+
+
+def recount(metadata: Metadata, form: Form, jobs: Sequence[Job], map_parts: MapParts) -> Recount:
     count = partial(_count, metadata, form, _asked(metadata, form))
     each: Iterable[Recount] = map_parts(count, jobs)
     return reduce(Recount.__add__, each)
@@ -90,13 +108,8 @@ def _hashes_and_groups(metadata: Metadata, part: Part) -> Words:
     return np.stack([hashes, shuffle.words(table.group)])
 
 
-def _count(
-    metadata: Metadata, form: Form, asked: list[Cells], job: tuple[Part, Roles | None]
-) -> Recount:
-    table = job[0]()
-    roles = np.full(table.rows, COUNTED, dtype=np.int8) if job[1] is None else job[1]
-    if len(roles) != table.rows:
-        raise InputError("The table changed while it was being read.")
+def _count(metadata: Metadata, form: Form, asked: list[Cells], job: Job) -> Recount:
+    table, roles = read_job(job)
     size, names = len(metadata.classes), table.labels.classes
     positions = [metadata.positions.get(metadata.key(label), size) for label in names]
     unknown = frozenset(str(name) for name, at in zip(names, positions, strict=True) if at == size)
@@ -112,22 +125,22 @@ def _count(
     cells = {}
     if asked:
         classes = [np.flatnonzero((labels == c) & (roles == COUNTED)) for c in range(size + 1)]
-        cells = dict(_count_cells(table, form, asked, classes))
+        cells = dict(count_cells(table, form.derived(table), asked, classes))
     hashes = shuffle.row_hashes(table, metadata)
     fingerprint, version = int(hashes.sum()), metadata.version
     sketch = shuffle.sketch(hashes, version)
     return Recount(table.rows, table.width, fingerprint, sketch, unknown, counts, cells, version)
 
 
-def _count_cells(
-    table: Table, form: Form, asked: list[Cells], classes: list[Indices]
+def count_cells(
+    table: Table, made: Iterable[Floats], asked: list[Cells], classes: Sequence[Rows]
 ) -> Iterator[tuple[Cells, Integers]]:
     """How many of each class's rows a pointer could pick. One sort serves all cells of a column."""
     by_column = defaultdict[object, list[Cells]](list)
     for cells in asked:
         by_column[cells[0]].append(cells)
     named = ((name, table.by_name[name]) for name in by_column if isinstance(name, str))
-    derived = ((at, Column("", "number", it)) for at, it in enumerate(form.derived(table)))
+    derived = ((at, Column("", "number", it)) for at, it in enumerate(made))
     for name, column in chain(named, derived):
         wanted = by_column[name]
         low, high = np.array([_ends(column, *cells[1:]) for cells in wanted]).T

@@ -54,6 +54,10 @@ class Form(ABC):
     @abstractmethod
     def outcomes(self, table: Table) -> Indices: ...
 
+    def risks(self) -> Sequence[float] | None:
+        """If the model estimates the risk of its positive class, that of each outcome."""
+        return None
+
     def derived(self, table: Table) -> Iterable[Floats]:
         """Columns of the form's own making, which `code.rows_with` knows by their positions."""
         return []

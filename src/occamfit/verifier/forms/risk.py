@@ -109,6 +109,7 @@ class ParsedRiskScore(ReferringRiskScore, Form):
             raise nonsense("a risk score has just two classes")
         _check_totals(model)
         super().__init__(model, metadata)
+        self.calibration: Json | None = model.get("calibration")
         self.conditions = [
             [(Predicate(it.condition, metadata, it.name), it.answer) for it in line]
             for line in self.lines
@@ -122,6 +123,13 @@ class ParsedRiskScore(ReferringRiskScore, Form):
                 met |= condition.says_yes(table) == answer
             totals += points * met
         return totals - self.scores[0]
+
+    def risks(self) -> Sequence[float] | None:
+        if self.calibration is None:
+            return None
+        intercept, slope = (float(self.calibration[it]) for it in ("intercept", "slope"))
+        with np.errstate(over="ignore"):
+            return list(1 / (1 + np.exp(-(intercept + slope * np.array(self.scores)))))
 
 
 def _check_totals(model: Json) -> None:

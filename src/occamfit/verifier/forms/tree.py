@@ -151,6 +151,9 @@ class ParsedTree(ReferringRiskTree, Form):
             outcomes[waiting[leaf]] = outcome
         return outcomes
 
+    def risks(self) -> Sequence[float] | None:
+        return [float(self._share(leaf)) for leaf in self.rule_ids] if self.bands else None
+
 
 def _check_links(nodes: list[Json]) -> None:
     ids = {node["id"] for node in nodes}
