@@ -12,6 +12,7 @@ from occamfit.release import RELEASE
 
 if TYPE_CHECKING:
     from occamfit import theory
+    from occamfit.api.auditing import audit
     from occamfit.api.certifying import certify
     from occamfit.api.files import load, render, save
     from occamfit.api.planning import plan
@@ -47,6 +48,7 @@ __all__ = [
     "SRMClassifier",
     "ScorecardClassifier",
     "Statement",
+    "audit",
     "certify",
     "load",
     "plan",
@@ -62,6 +64,7 @@ _HOMES = {
     "InputError": "tables.table",
     "Notice": "core.notices",
     "Statement": "core.statement",
+    "audit": "api.auditing",
     "certify": "api.certifying",
     "load": "api.files",
     "plan": "api.planning",

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -28,6 +28,7 @@ def certify(
     columns_considered: int | None = None,
     positive: Label | None = None,
     prevalence: float | None = None,
+    by: str | Sequence[str] = (),
 ) -> Certificate:
     """Bound the true error of a model that already exists.
 
@@ -51,6 +52,8 @@ def certify(
         The class for which to report sensitivity and specificity.
     prevalence : float, optional
         Its share of the rows in use, to bound the predictive values.
+    by : str or list of str, optional
+        Columns of X whose subgroups to certify too, as in `audit`. See the certificate's `groups`.
 
     Returns
     -------
@@ -81,7 +84,15 @@ def certify(
     record = certify_record(record, read, terms)
     warn([*record.notices, *doubts])
     assert record.certificate is not None
-    return record.certificate.doubting(doubts)
+    certificate = record.certificate.doubting(doubts)
+    if not len(by):
+        return certificate
+    from occamfit.api.auditing.asked import Asked
+    from occamfit.api.auditing.running import groupings, with_groups
+
+    return with_groups(
+        certificate, Asked(None, by=groupings([by] if isinstance(by, str) else list(by))), read
+    )
 
 
 def _inner_doubts(estimator: Any, X: Any, y: Any) -> list[str]:

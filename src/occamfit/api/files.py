@@ -3,6 +3,8 @@
 import os
 from typing import Any
 
+from occamfit.core.audit.audit_file import write_audit
+from occamfit.core.audit.result import Audit
 from occamfit.core.certificate import Certificate
 from occamfit.core.forms.model import Model
 from occamfit.core.model_file import FilePath, checked, from_document, read_record, write_record
@@ -13,16 +15,19 @@ from occamfit.tables.table import InputError
 
 
 def save(estimator: Any, path: FilePath) -> None:
-    """Write a model and its certificate as a JSON model file.
+    """Write a model and its certificate as a JSON model file, or an audit as an audit file.
 
     Parameters
     ----------
-    estimator : estimator or Certificate
-        A fitted estimator, or the result of `certify`.
+    estimator : estimator, Certificate or Audit
+        A fitted estimator, or the result of `certify` or of `audit`.
     path : path
         A file that is there is replaced whole or not at all.
     """
-    write_record(as_record(estimator), path)
+    if isinstance(estimator, Audit):
+        write_audit(estimator, path)
+    else:
+        write_record(as_record(estimator), path)
 
 
 def load(path: FilePath) -> Any:
@@ -58,6 +63,7 @@ def render(
     ----------
     model : estimator, Certificate, path or dict
         A fitted estimator or its `model_`, a certificate, or a model file's path or parsed JSON.
+        Or the result of `audit`, as "text" or "html".
     format : {"text", "sql", "python", "check", "svg", "png", "pdf", "html"}
         "html" is the report, and "check" a Python file that rechecks the certificate.
     dialect : {"sqlite", "duckdb", "postgresql"}, default "sqlite"
@@ -73,7 +79,16 @@ def render(
     """
     from occamfit.export import formats
 
+    if isinstance(model, Audit):
+        return formats.render_audit(model, format)
     return formats.render(as_record(model), format, dialect=dialect, table=table, recount=recount)
+
+
+def is_ours(model: Any) -> bool:
+    """Whether `as_record` is the way to it."""
+    return isinstance(model, str | os.PathLike | dict | Certificate | Model) or hasattr(
+        model, "_learn"
+    )
 
 
 def as_record(model: Any) -> Record:

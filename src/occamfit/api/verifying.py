@@ -5,7 +5,10 @@ import os
 from dataclasses import replace
 from typing import Any
 
+from occamfit.api.auditing.columns import Columns
 from occamfit.api.files import as_record
+from occamfit.core.audit.audit_file import audit_document, check_words
+from occamfit.core.audit.result import Audit
 from occamfit.core.model_file import checked, read_document, to_document
 from occamfit.tables.parts import data_parts, map_parts
 from occamfit.tables.table import InputError
@@ -21,6 +24,7 @@ def verify(
     ----------
     model : estimator, Certificate, path or dict
         A fitted estimator or its `model_`, a certificate, or a model file's path or parsed JSON.
+        Or likewise the result of `audit`, or its file.
     X : array, frame or path
         The table that it was certified on. A file holds the labels and groups too.
     y, groups : array-like, optional
@@ -39,13 +43,22 @@ def verify(
         document = read_document(model)
     elif isinstance(model, dict):
         document = checked(model)
+    elif isinstance(model, Audit):
+        document = json.loads(json.dumps(audit_document(model)))
     else:
         record = as_record(model)
         try:
             document = json.loads(json.dumps(to_document(record)))
         except InputError as error:
             raise InputError(f"Cannot verify the model: {error}.") from None
+    check_words(document)
     request = request_for(document)
+    if "audit" in document and not replay:
+        columns = Columns(X, dict(model.question.beside) if isinstance(model, Audit) else {})
+        names = [column["name"] for column in document.get("model", {}).get("columns", ())]
+        if isinstance(y, str):
+            request, y = replace(request, target=y), None
+        return verify_document(document, columns.reader(y, None, names, request), map_parts)
     if not replay:
         return verify_document(document, data_parts(X, y, groups, request), map_parts)
     from occamfit.api.replaying import check_names, check_replayable, replayed

@@ -1,5 +1,6 @@
 """`occamfit certify`."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Annotated
 
@@ -29,6 +30,7 @@ def run(
     confidence: options.Confidence = 0.95,
     positive: options.Positive = None,
     prevalence: options.Prevalence = None,
+    by: options.By = None,
     group: options.Group = None,
     ungrouped: Annotated[
         bool, Option("--ungrouped", help="Count every row, though the model was fitted on groups.")
@@ -45,6 +47,8 @@ def run(
 
     Without --fresh the model pays for its own description, so it may have seen these rows.
     """
+    from occamfit.api.auditing.asked import Asked
+    from occamfit.api.auditing.running import groupings, with_groups
     from occamfit.cli.results import deliver
     from occamfit.core.model_file import read_record
     from occamfit.core.recertifying import Terms, certify_record
@@ -53,6 +57,7 @@ def run(
 
     options.refuse_overwrite(output, model, data)
     options.refuse_overwrite(report, model, data, output)
+    options.refuse_stdin_with_groups(data, by)
     before = read_record(model)
     if fail_on_contradiction and not (fresh and before.certificate):
         raise ValueError("--fail-on-contradiction needs --fresh, and a model with a certificate.")
@@ -60,8 +65,12 @@ def run(
         fresh, confidence, columns_considered, positive, prevalence, target, group, ungrouped
     )
     dialect = Dialect(encoding, separator, decimal, date_format, sheet)
+    read = partial(file_parts, data, dialect)
     with progress_bar("Certifying"), on_cluster(dask):
-        record = certify_record(before, partial(file_parts, data, dialect), terms)
+        record = certify_record(before, read, terms)
+        if by and record.certificate:
+            grouped = with_groups(record.certificate, Asked(target, by=groupings(by)), read)
+            record = replace(record, certificate=grouped)
     deliver(record, output, report, as_json, options.recheck_command(output, data, **vars(dialect)))
     if fail_on_contradiction and record.certificate and record.certificate.contradicts_earlier:
         raise Exit(1)

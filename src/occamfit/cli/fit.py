@@ -1,6 +1,7 @@
 """`occamfit fit`."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Any
 
 from typer import Option
@@ -22,7 +23,7 @@ Help = grouped(
         "Risks, with --model risk or --objective risk": "max_lines max_points min_leaf monotone",
         "Classes that matter more": "positive prevalence balanced class_weight",
         "Decisions": "min_recall max_error",
-        "The certificate": "confidence holdout group ignore columns_considered random_state",
+        "The certificate": "confidence holdout by group ignore columns_considered random_state",
         "The search": "search leaf_penalty gain prune n_estimators n_neighbors metric",
         "Time and threads": "time_limit n_jobs dask",
         "Reading DATA": "categorical na keep_case encoding separator decimal date_format sheet",
@@ -85,19 +86,15 @@ def run(
     n_jobs: Annotated[int, Option(help="Threads; -1 is one a core. No result changes.")] = -1,
     dask: options.Dask = None,
     random_state: Annotated[Whole, Option("--random-state", "--seed", help="Default 0.")] = None,
+    by: options.By = None,
     group: options.Group = None,
     ignore: Annotated[
         Texts, Option(metavar="COLUMN", help="Leave out, but still count, a column. Repeatable.")
     ] = None,
     columns_considered: options.ColumnsConsidered = None,
-    categorical: Annotated[
-        Texts, Option(metavar="COLUMN", help="Read a column as categories. Repeatable.")
-    ] = None,
-    na: Annotated[
-        Texts,
-        Option(metavar="WORDS", help="The words for a gap, in place of NA,N/A,NULL,NaN,#N/A,?"),
-    ] = None,
-    keep_case: Annotated[bool, Option("--keep-case", help="Tell Yes from yes.")] = False,
+    categorical: options.Categorical = None,
+    na: options.Na = None,
+    keep_case: options.KeepCase = False,
     encoding: options.Encoding = None,
     separator: options.Separator = None,
     decimal: options.Decimal = None,
@@ -108,15 +105,19 @@ def run(
 
     Ctrl-C stops the search and keeps the best model so far.
     """
+    from occamfit.api.auditing.asked import Asked
+    from occamfit.api.auditing.running import check_groups, groupings, with_groups
     from occamfit.cli.results import deliver
     from occamfit.core.header import Header
     from occamfit.export.text import overview
     from occamfit.learners.clock import Clock
     from occamfit.tables.files import Dialect, read_table
+    from occamfit.tables.parts import file_parts
     from occamfit.tables.table import Reading, Request
 
     options.refuse_overwrite(output, data)
     options.refuse_overwrite(report, data, output)
+    options.refuse_stdin_with_groups(data, by)
     if balanced and class_weight:
         raise ValueError("Give either --balanced or --class-weight.")
     estimator = _estimator(
@@ -124,8 +125,8 @@ def run(
         n_jobs,
         confidence=confidence,
         holdout=holdout,
-        class_weight="balanced" if balanced else _by_label("--class-weight", class_weight),
-        min_recall=_by_label("--min-recall", min_recall),
+        class_weight="balanced" if balanced else options.by_label("--class-weight", class_weight),
+        min_recall=options.by_label("--min-recall", min_recall),
         max_error=max_error,
         objective=objective,
         search=search,
@@ -149,17 +150,22 @@ def run(
         readable=readable or None,
         group=group,
     )
-    gap_words = Reading().na if na is None else tuple(filter(None, ",".join(na).split(",")))
     request = Request(
         target=target,
         kinds=dict.fromkeys(categorical or (), "text"),
         ignore=tuple(ignore or ()),
         with_others=True,
         group=group,
-        reading=Reading(gap_words, keep_case),
+        reading=Reading(options.gap_words(na), keep_case),
     )
     dialect = Dialect(encoding, separator, decimal, date_format, sheet)
+    read = partial(file_parts, data, dialect)
+    asked = Asked(
+        target, by=groupings(by), categorical=tuple(request.kinds), reading=request.reading
+    )
     with progress_bar("Reading") as show, on_cluster(dask):
+        if by:
+            check_groups(asked, read)
         table = read_table(data, request, dialect)
         # Before the search, to save its time. With fewer classes, the fit names the real fault.
         by_default = positive is None and "risk" in (model, objective)
@@ -167,7 +173,9 @@ def run(
             Header.of(table).positive_class(positive, prevalence)
         with patient_interrupt() as interrupted:
             record = estimator._fit_table(table, Clock(interrupted=interrupted, report=show))
-    record = replace(record, certificate=record.certificate.naming(positive, prevalence))
+        certificate = record.certificate.naming(positive, prevalence)
+        certificate = with_groups(certificate, asked, read) if by else certificate
+    record = replace(record, certificate=certificate)
     if interrupted.is_set():
         record = replace(record, notices=(*record.notices, "Stopped early by Ctrl-C."))
     replay = record.certificate.replay is not None
@@ -205,14 +213,3 @@ def _directions(settings: Texts) -> dict[str, int] | None:
             raise ValueError(f"--monotone takes COLUMN=up or COLUMN=down, not {setting!r}.")
         directions[column] = _DIRECTIONS[word]
     return directions or None
-
-
-def _by_label(flag: str, settings: Texts) -> dict[str, float] | None:
-    numbers = {}
-    for setting in settings or ():
-        label, _, number = setting.rpartition("=")
-        try:
-            numbers[label] = float(number if label else "")
-        except ValueError:
-            raise ValueError(f"{flag} takes LABEL=NUMBER, not {setting!r}.") from None
-    return numbers or None

@@ -7,6 +7,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from occamfit.tables.text import Label
+
 Data = Annotated[
     str,
     Argument(
@@ -38,13 +40,47 @@ Positive = Annotated[
 Prevalence = Annotated[
     float | None, Option(help="The positive class's share in use, to bound predictive values.")
 ]
+By = Annotated[
+    list[str] | None,
+    Option(metavar="COLUMN[=CUTS]", help="Certify each subgroup, as sex or age=40,65. Repeatable."),
+]
 Dask = Annotated[str | None, Option(metavar="ADDRESS", help="Work on this Dask cluster.")]
 
+Categorical = Annotated[
+    list[str] | None, Option(metavar="COLUMN", help="Read a column as categories. Repeatable.")
+]
+Na = Annotated[
+    list[str] | None,
+    Option(metavar="WORDS", help="The words for a gap, in place of NA,N/A,NULL,NaN,#N/A,?"),
+]
+KeepCase = Annotated[bool, Option("--keep-case", help="Tell Yes from yes.")]
 Encoding = Annotated[str | None, Option(help="The file's encoding, if it is not UTF-8.")]
 Separator = Annotated[str | None, Option(help='The character between cells, or "tab".')]
 Decimal = Annotated[str | None, Option(help='The decimal mark: "." or ",".')]
 DateFormat = Annotated[str | None, Option(help="The order within dates: dmy, mdy or ymd.")]
 Sheet = Annotated[str | None, Option(help="The workbook's sheet.")]
+
+
+def gap_words(na: list[str] | None) -> tuple[str, ...]:
+    from occamfit.tables.table import Reading  # It loads NumPy.
+
+    return Reading().na if na is None else tuple(filter(None, ",".join(na).split(",")))
+
+
+def by_label(flag: str, settings: list[str] | None) -> dict[Label, float] | None:
+    numbers: dict[Label, float] = {}
+    for setting in settings or ():
+        label, _, number = setting.rpartition("=")
+        try:
+            numbers[label] = float(number if label else "")
+        except ValueError:
+            raise ValueError(f"{flag} takes LABEL=NUMBER, not {setting!r}.") from None
+    return numbers or None
+
+
+def refuse_stdin_with_groups(data: str, by: list[str] | None) -> None:
+    if by and data == "-":
+        raise ValueError("--by reads the table again, so give it as a file and not as -.")
 
 
 def refuse_overwrite(output: str | os.PathLike[str] | None, *inputs: object) -> None:

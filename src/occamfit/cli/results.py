@@ -1,12 +1,14 @@
-"""What `fit` and `certify` write and print once they have a certificate."""
+"""What `fit`, `certify` and `audit` write and print once they have their result."""
 
 import json
 
 from occamfit.cli.terminal import tell
 from occamfit.core.atomic import replacing
+from occamfit.core.audit.audit_file import audit_document, write_audit
+from occamfit.core.audit.result import Audit
 from occamfit.core.model_file import to_document, write_record
 from occamfit.core.record import Record
-from occamfit.export.formats import render
+from occamfit.export.formats import render, render_audit
 from occamfit.export.text import summary
 from occamfit.learners.advice import RiskScoreAdvice
 from occamfit.tables.text import printable
@@ -29,10 +31,7 @@ def deliver(
         write_record(record, output)
         closing = [f"Wrote {output}. Anyone can recheck it: {recheck}"]
     if report is not None:
-        page = render(record, "html", command=recheck)
-        with replacing(report) as stream:
-            stream.write(page)
-        closing.append(f"Wrote the report to {report}.")
+        closing.append(_write_report(render(record, "html", command=recheck), report))
     if as_json:
         print(json.dumps(to_document(record), allow_nan=False), flush=True)
     else:
@@ -43,3 +42,27 @@ def deliver(
         f"{it} Run: {risk_command}" if isinstance(it, RiskScoreAdvice) else it
         for it in record.notices
     )
+
+
+def deliver_audit(
+    audit: Audit, output: str | None, report: str | None, as_json: bool, recheck: str
+) -> None:
+    closing = []
+    if output is not None:
+        write_audit(audit, output)
+        closing.append(f"Wrote {output}. Anyone can recheck it: {recheck}")
+    if report is not None:
+        closing.append(_write_report(render_audit(audit, "html", recheck), report))
+    if as_json:
+        print(json.dumps(audit_document(audit), allow_nan=False), flush=True)
+    else:
+        print(
+            "\n\n".join(filter(None, [str(audit), "\n".join(map(printable, closing))])), flush=True
+        )
+    tell(audit.notices)
+
+
+def _write_report(page: bytes, path: str) -> str:
+    with replacing(path) as stream:
+        stream.write(page)
+    return f"Wrote the report to {path}."

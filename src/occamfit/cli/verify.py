@@ -26,16 +26,18 @@ def run(
     date_format: options.DateFormat = None,
     sheet: options.Sheet = None,
 ) -> None:
-    """Recheck every statement in a model file against its table.
+    """Recheck every statement in a model file or an audit against its table.
 
     The exit code is 0 if they all hold, 1 if any does not, and 2 for bad input.
     """
+    from occamfit.core.audit.audit_file import check_words
     from occamfit.core.model_file import read_document
     from occamfit.tables.files import Dialect, read_table
     from occamfit.tables.parts import file_parts, map_parts
     from occamfit.verifier import request_for, verify_document
 
     document = read_document(model)
+    check_words(document, model)
     request = request_for(document)
     request = replace(request, target=target or request.target, with_others=replay)
     dialect = Dialect(encoding, separator, decimal, date_format, sheet)

@@ -99,8 +99,7 @@ class Appraisal:
 
     @property
     def _cut_nats(self) -> float:
-        """The price of the operating point, if it had a say in the model's answers."""
-        return self.decision.nats if self.decision and self._requirement.label is not None else 0.0
+        return self.decision.cut_nats if self.decision else 0.0
 
     @property
     def statements(self) -> tuple[Statement, ...]:

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from occamfit.core.auc import ScoreCount, class_sizes, pair_bound
+from occamfit.core.audit.result import Audit
 from occamfit.core.binomial import binomial_bound
 from occamfit.core.bounds import RuleBound, confidence_nats
 from occamfit.core.decision import Decision
@@ -69,6 +70,8 @@ class Certificate:
         What it assumes, and any signs that this is not so.
     model : Model
         The model that it is about.
+    groups : object or None
+        If `by` was given: the `statements` about each group, and the `gaps` between groups.
     """
 
     statements: tuple[Statement, ...]
@@ -99,6 +102,7 @@ class Certificate:
     flow: Flow | None = field(default=None, compare=False)
     decision: Decision | None = None
     """If the held-out rows chose the model's operating point."""
+    groups: Audit | None = None
 
     def family(self, name: Family) -> list[Statement]:
         """The statements that hold together under this name."""

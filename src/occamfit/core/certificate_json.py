@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from occamfit.core.auc import ScoreCount
+from occamfit.core.audit.audit_json import audit_from_json, audit_to_json
 from occamfit.core.bounds import RuleBound
 from occamfit.core.certificate import Certificate, version_1_statements
 from occamfit.core.codes import CODE_VERSION
@@ -48,6 +49,7 @@ def certificate_to_json(certificate: Certificate) -> dict[str, Any]:
         "statements": _statements_to_json(certificate, "bands", "auc"),
         "referral": _statements_to_json(certificate, "decided"),
         "decision": certificate.decision and _decision_to_json(certificate.decision, model.header),
+        "groups": certificate.groups and audit_to_json(certificate.groups),
         "score_counts": list(map(list, certificate.score_counts)) or None,
         "code_version": CODE_VERSION,
         "bit_costs": dict(certificate.bit_costs),
@@ -105,6 +107,7 @@ def certificate_from_json(fields: Mapping[str, Any], model: Model, version: int)
         format_version=version,
         score_counts=tuple(ScoreCount(*map(int, it)) for it in fields.get("score_counts", ())),
         decision=_decision_from_json(fields["decision"], model) if "decision" in fields else None,
+        groups=audit_from_json(fields["groups"], model) if "groups" in fields else None,
     )
     return certificate.naming(fields.get("positive"), fields.get("prevalence"))
 

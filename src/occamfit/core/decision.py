@@ -136,3 +136,8 @@ class Decision(NamedTuple):
     def nats(self) -> float:
         """What a statement pays for the choice, if it counts the rows that made it."""
         return math.log(len(self.points))
+
+    @property
+    def cut_nats(self) -> float:
+        """The same, if the choice had a say in the model's answers."""
+        return 0.0 if self.requirement.label is None else self.nats

@@ -8,6 +8,7 @@ import numpy as np
 from occamfit.core.certificate import Certificate
 from occamfit.core.forms.model import Model
 from occamfit.core.hashing import Fingerprint, Hashes, row_hashes
+from occamfit.core.header import Header
 from occamfit.core.notices import Doubt
 from occamfit.core.record import Record
 from occamfit.tables.table import InputError, Table
@@ -19,11 +20,23 @@ _FEWEST_TO_COMPARE = 16
 
 
 def check_fresh(before: Record, certificate: Certificate, part: Table) -> Iterator[str]:
+    advice = "Give it new rows, or leave out --fresh (fresh=True) for the all-rows bound."
+    header, same_counts = certificate.model.header, _same_leaf_counts(before.model, certificate)
+    return check_unseen(before, header, certificate.fingerprint, part, advice, same_counts)
+
+
+def check_unseen(
+    before: Record,
+    header: Header,
+    table: Fingerprint,
+    part: Table,
+    advice: str,
+    same_counts: bool = False,
+) -> Iterator[str]:
     """Refuse a table that shaped the model, and speak up about one that overlaps it.
 
     `part` is the table or a piece of it, and shows how often its rows recur by chance.
     """
-    header, table = certificate.model.header, certificate.fingerprint
     # Fingerprints match only over the same columns, and each certification may drop unused ones.
     recertified = before.certificate is None or bool(before.certificate.earlier_tables)
     comparable = len(header.columns) == header.columns_considered or (
@@ -31,11 +44,10 @@ def check_fresh(before: Record, certificate: Certificate, part: Table) -> Iterat
     )
     hashes = row_hashes(header, part)
     overlaps = [_overlap(table, earlier, hashes) for earlier in before.shaped_by]
-    same_counts = _same_leaf_counts(before.model, certificate)
     if table in before.shaped_by or (same_counts and not (comparable and overlaps)):
         raise InputError(
             "The model was fitted or already checked on these rows, so they are not fresh. "
-            "Give it new rows, or leave out --fresh (fresh=True) for the all-rows bound."
+            + advice
         )
     overlap = max(filter(None, overlaps), default=0.0)
     if overlap >= _LEAST_OVERLAP:

@@ -81,7 +81,7 @@ def issue(
         raise ValueError("Only held-out rows may choose an operating point.")
     surcharges = _surcharges(candidates, route)
     models = [candidate.model for candidate in candidates]
-    masks, doubts = _masks(models[0].header, parts, route, map_parts)
+    masks, doubts = row_masks(models[0].header, parts, route, map_parts)
     counts = map_parts(partial(_count, models, route), zip(parts, masks, strict=True))
     count: _Count = reduce(add, counts)
     if count.fingerprint.rows == 0:
@@ -144,7 +144,7 @@ def _surcharges(candidates: Sequence[Candidate], route: Route) -> list[tuple[Ter
     return [(choice("pick", weight / total),) if weight < total else () for weight in weights]
 
 
-def _masks(
+def row_masks(
     header: Header, parts: Sequence[Part], route: Route, map_parts: Mapper
 ) -> tuple[Sequence[tuple[Mask, Mask] | None], tuple[str, ...]]:
     """For each part its fitting and its counted rows, and any doubts about the shuffle."""

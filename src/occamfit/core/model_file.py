@@ -3,9 +3,9 @@
 import hashlib
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -26,8 +26,9 @@ from occamfit.core.conditions import KIND_OF_TEST
 from occamfit.core.forms import load_forms
 from occamfit.core.forms.model import FORMS
 from occamfit.core.header import ColumnType, Header
+from occamfit.core.header_json import header_from_json, header_to_json
 from occamfit.core.record import FrontierPoint, Record, Search
-from occamfit.tables.table import InputError, Kind, Reading
+from occamfit.tables.table import InputError, Kind
 
 load_forms()
 
@@ -48,11 +49,15 @@ _ONE_CRITERION = (
 
 
 def write_record(record: Record, path: FilePath) -> None:
+    write_document(partial(to_document, record), path, "model")
+
+
+def write_document(make: Callable[[], Document], path: FilePath, noun: str) -> None:
     try:
-        data = (strict_json.lay_out(to_document(record)) + "\n").encode()
+        data = (strict_json.lay_out(make()) + "\n").encode()
         strict_json.check_size(len(data))
     except (InputError, UnicodeEncodeError) as error:
-        raise InputError(f"Cannot save the model: {error}.") from None
+        raise InputError(f"Cannot save the {noun}: {error}.") from None
     with replacing(path) as stream:
         stream.write(data)
 
@@ -68,26 +73,26 @@ def read_document(path: FilePath) -> Document:
         with Path(path).open("rb") as stream:
             document = strict_json.parse(stream.read(strict_json.MOST_BYTES + 1))
     except InputError as error:
-        raise _unreadable(os.fspath(path), error) from None
+        raise unreadable(os.fspath(path), error) from None
     return checked(document, os.fspath(path))
 
 
 def checked(document: Any, name: str = "the model") -> Document:
     if not isinstance(document, dict) or "format_version" not in document:
-        raise _unreadable(name, "it has no format_version, so it is no occamfit model")
+        raise unreadable(name, "it has no format_version, so it is no occamfit model")
     if (version := document["format_version"]) not in range(1, FORMAT_VERSION + 1):
         known = f"this occamfit reads versions up to {FORMAT_VERSION}, so try a newer one"
-        raise _unreadable(name, f"its format version is {version!r:.20}; {known}")
+        raise unreadable(name, f"its format version is {version!r:.20}; {known}")
     try:
-        _validator(_own_schema(document)).validate(document)
+        _validator("audit" if "audit" in document else _own_schema(document)).validate(document)
     except jsonschema_rs.ValidationError as error:
         place = "/".join(map(str, error.instance_path)) or "the top level"
         is_test = not {"oneOf", "propertyNames"}.isdisjoint(map(str, error.schema_path))
         one_test = _ONE_CRITERION if "lines" in error.instance_path else _ONE_TEST
         fault = one_test if is_test else error.message
-        raise _unreadable(name, f"at {place}, {fault[-_LONGEST_COMPLAINT:]}") from None
+        raise unreadable(name, f"at {place}, {fault[-_LONGEST_COMPLAINT:]}") from None
     except ValueError as error:
-        raise _unreadable(name, error) from None
+        raise unreadable(name, error) from None
     return document
 
 
@@ -95,26 +100,23 @@ def from_document(document: Document, name: str = "the model") -> Record:
     try:
         return _record(document)
     except InputError as error:
-        raise _unreadable(name, error) from None
+        raise unreadable(name, error) from None
 
 
 def to_document(record: Record) -> Document:
     model, certificate, header = record.model, record.certificate, record.model.header
     if certificate is None or certificate.model != model:
         raise InputError("it has no certificate of its own; certify it first")
+    table = header_to_json(header, certificate.format_version)
     document: Document = {
         "format_version": certificate.format_version,
-        "target": header.target,
-        "classes": list(header.classes),
+        "target": table.pop("target"),
+        "classes": table.pop("classes"),
         "model": {"form": model.form, **model.to_json()},
         "certificate": certificate_to_json(certificate),
-        "columns": [_column_to_json(column) for column in header.columns],
-        "columns_considered": header.columns_considered,
-        "reading": {"na": list(header.reading.na), "keep_case": header.reading.keep_case},
+        **table,
         "notices": list(record.notices),
     }
-    if header.reading.version != certificate.format_version:
-        document["reading"]["version"] = header.reading.version
     document["certificate"]["model_sha256"] = _digest(document)
     if (flow := certificate.flow) is not None:
         document["flow"] = {"unlabelled": flow.unlabelled, "fitting": list(flow.fitting)}
@@ -129,6 +131,8 @@ def to_document(record: Record) -> Document:
 
 
 def _record(document: Document) -> Record:
+    if "audit" in document:
+        raise InputError("it is an audit, not a model; `occamfit verify` rechecks it")
     fields = document["model"]
     model = FORMS[fields["form"]].from_json(fields, _header(document))
     claim = document.get("certificate")
@@ -157,29 +161,9 @@ def _header(document: Document) -> Header:
     """A model written by hand may leave out what its conditions and labels imply."""
     fields, is_whole = document["model"], {"columns", "classes"} <= document.keys()
     conditions, labels = ([], []) if is_whole else FORMS[fields["form"]].implied(fields)
-    reading = Reading()
-    if stated := document.get("reading"):
-        version = int(stated.get("version", document["format_version"]))
-        reading = Reading(tuple(stated["na"]), stated["keep_case"], version)
-    if "columns" in document:
-        columns = tuple(
-            ColumnType(
-                column["name"],
-                column["kind"],
-                tuple(column.get("spellings", ())),
-                column.get("all_spellings", True),
-                column.get("has_gaps"),
-            )
-            for column in document["columns"]
-        )
-    else:
-        columns = _implied_columns(conditions)
-    considered = int(document.get("columns_considered", max(len(columns), 1)))
-    classes = tuple(document.get("classes", ()))
-    if len({type(label) for label in classes}) > 1:
-        raise InputError("the classes are not all of one type")
-    header = Header(columns, document["target"], classes, considered, reading)
-    return header if classes else header.with_classes(labels)
+    implied = () if "columns" in document else _implied_columns(conditions)
+    header = header_from_json(document, document["format_version"], implied)
+    return header if header.classes else header.with_classes(labels)
 
 
 def _implied_columns(splits: list[Mapping[str, Any]]) -> tuple[ColumnType, ...]:
@@ -192,13 +176,6 @@ def _implied_columns(splits: list[Mapping[str, Any]]) -> tuple[ColumnType, ...]:
     return tuple(ColumnType(name, kind, tuple(named[name])) for name, kind in kinds.items())
 
 
-def _column_to_json(column: ColumnType) -> Document:
-    fields: Document = {"name": column.name, "kind": column.kind}
-    if column.spellings or not column.all_spellings:
-        fields.update(spellings=list(column.spellings), all_spellings=column.all_spellings)
-    return fields if column.has_gaps is None else fields | {"has_gaps": column.has_gaps}
-
-
 def _digest(document: Document) -> str:
     """Of the model, its price and its claim, however an editor lays them out."""
     claim = {key: value for key, value in document["certificate"].items() if key != "model_sha256"}
@@ -207,7 +184,7 @@ def _digest(document: Document) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def _unreadable(name: str, reason: object) -> InputError:
+def unreadable(name: str, reason: object) -> InputError:
     return InputError(f"Cannot read {name}: {str(reason).rstrip('.')}.")
 
 
@@ -221,6 +198,8 @@ def _own_schema(document: Document) -> str | None:
 @cache
 def _validator(form: str | None) -> jsonschema_rs.Validator:
     schema = json.loads(files("occamfit.core").joinpath("model.schema.json").read_bytes())
-    if form is not None:
+    if form == "audit":
+        schema = {"$defs": schema["$defs"], "$ref": "#/$defs/audit_file"}
+    elif form is not None:
         schema["$defs"]["model"] = FORMS[form].schema
     return jsonschema_rs.validator_for(schema)

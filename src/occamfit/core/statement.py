@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Protocol
 
 import numpy as np
 
@@ -10,8 +10,19 @@ from occamfit.arrays import Mask
 from occamfit.core.forms.model import Model
 from occamfit.tables.text import Label
 
-Family = Literal["overall", "classes", "rules", "bands", "auc", "decided"]
-Metric = Literal["error", "recall", "precision", "risk", "decided", "auc"]
+Family = Literal[
+    "overall", "classes", "rules", "bands", "auc", "decided", "groups", "weak_spots", "against"
+]
+Metric = Literal["error", "recall", "precision", "risk", "decided", "auc", "score", "difference"]
+
+
+class Subset(Protocol):
+    """Some rows. As text, it says which."""
+
+    @property
+    def name(self) -> str: ...
+
+    def covers(self, X: Any) -> Mask: ...
 
 
 @dataclass(frozen=True)
@@ -67,16 +78,19 @@ class Decided(Rule):
 class Statement:
     """One certified claim: among some rows, the true rate of an event lies in a range.
 
-    Only a `Certificate` holds these, and its confidence and assumptions apply.
+    A `Certificate` or an audit holds these, and its confidence and assumptions apply.
 
     Attributes
     ----------
-    family : {"overall", "classes", "rules", "bands", "auc", "decided"}
-        The statements of one family hold together. Two families are two separate claims.
+    family : str
+        The statements of one family hold together. Two families are two separate claims. A
+        certificate has "overall", "classes", "rules", "bands", "auc" and "decided"; an audit has
+        "overall", "groups", "weak_spots" and "against".
     metric : str
         The event: "error" is a wrong answer, "recall" a right one on a row of `label`, "decided"
         a row that is not referred, and "risk" a row of `label`. For "auc", such a row scores more
-        than a row of another class.
+        than a row of another class. "precision" is a right answer among those that are `label`,
+        "score" the mean of some probabilities, and "difference" one model's error less another's.
     label : str, number, bool or None
         The class that it is about, if any.
     where : str or None
@@ -95,7 +109,7 @@ class Statement:
     lower: float = 0.0
     upper: float = 1.0
     label: Label | None = None
-    subset: Rule | None = None
+    subset: Subset | None = None
 
     @property
     def where(self) -> str | None:
@@ -108,7 +122,7 @@ class Statement:
 
     @property
     def name(self) -> str:
-        """What it bounds, in a few words that no other statement of its certificate has."""
+        """What it bounds, in a few words that no other statement of a certificate has."""
         return statement_name(self.metric, self.subset.name if self.subset else self.label)
 
     def covers(self, X: Any) -> Mask:

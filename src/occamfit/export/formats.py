@@ -1,6 +1,8 @@
-"""Every format that a model can be exported in."""
+"""Every format that a model or an audit can be exported in."""
 
+from occamfit.core.audit.result import Audit
 from occamfit.core.record import Record
+from occamfit.export.audit.text import summary as audit_summary
 from occamfit.export.code import checker, python, sql
 from occamfit.export.drawing.saving import save
 from occamfit.export.figure import figure
@@ -40,3 +42,13 @@ def render(
 
         return page(record, command).encode()
     return save(figure(export), format)
+
+
+def render_audit(audit: Audit, format: str, command: str = "") -> bytes:
+    if format == "text":
+        return f"{audit_summary(audit)}\n".encode()
+    if format != "html":
+        raise InputError(f"The format of an audit is text or html; not {quoted(format)}.")
+    from occamfit.export.audit.report import page  # It loads Matplotlib.
+
+    return page(audit, command)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from occamfit.core.certificate import Certificate
 from occamfit.core.rounding import percent_down, percent_up, share_down
-from occamfit.core.statement import Statement
+from occamfit.core.statement import Rule, Statement
 
 NOTHING_CERTIFIED = 'A "–" means that these rows certify nothing better than a guess.'
 
@@ -32,7 +32,7 @@ class Wording:
     @property
     def answer(self) -> str:
         """The class that the model gives these rows, if they are those of one rule."""
-        if (rule := self.statement.subset) is None or self.statement.family != "rules":
+        if not isinstance(rule := self.statement.subset, Rule) or self.statement.family != "rules":
             return ""
         return str(rule.model.header.classes[rule.model.outcome_classes()[rule.index]])
 

@@ -1,7 +1,7 @@
 """Arrays, lists of rows, and pandas and Polars frames to tables."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -35,6 +35,17 @@ def read_frame(X: Any, request: Request, y: Any = None, groups: Any = None) -> T
     return from_frame(X, y, groups=groups, request=request)
 
 
+def with_columns(X: Any, columns: Mapping[str, Any], names: Sequence[str] = ()) -> Source:
+    """X and these arrays as one table. If X has no names, and so many columns, it takes `names`."""
+    source = _source(X)
+    own = source.names
+    made_up = list(names) == [f"x{at}" for at in range(len(names))]
+    if (source.by_position or (made_up and set(names).isdisjoint(own))) and len(names) == len(own):
+        own = names
+    added = [_one_column(source, values, name) for name, values in columns.items()]
+    return _InMemory([*source.arrays, *added], [*own, *columns], source.rows)
+
+
 def has_column_names(X: Any) -> bool:
     return hasattr(X, "columns") and all(isinstance(name, str) for name in X.columns)
 
@@ -53,13 +64,15 @@ class _InMemory(Source):
         limits.check(len(labels), limits.COLUMNS, "The table", "columns")
         self.by_position = not any(isinstance(label, str) for label in labels)
         self.names = [f"x{at}" if self.by_position else str(it) for at, it in enumerate(labels)]
-        self.rows, self._columns = rows, columns
+        self.rows, self.arrays = rows, columns
 
     def load(self, positions: Sequence[int], numeric: bool) -> Iterator[Unparsed]:
-        return (_column(self._columns[at], self.names[at]) for at in positions)
+        return (_column(self.arrays[at], self.names[at]) for at in positions)
 
 
-def _source(X: Any) -> Source:
+def _source(X: Any) -> _InMemory:
+    if isinstance(X, _InMemory):
+        return X
     if _is(X, "pandas", "DataFrame"):
         return _InMemory([column for _, column in X.items()], list(X.columns), len(X))
     if _is(X, "polars", "DataFrame"):
@@ -99,23 +112,29 @@ def _beside(source: Source, values: Any, name: str | None, default: str) -> Name
     """The labels or the groups, as a named column of the source's length."""
     if values is None:
         return None
+    values = _one_column(source, values, default)
+    own = getattr(values, "name", None)
+    name = name or (own if isinstance(own, str) and own else default)
+    return name, _column(values, name)
+
+
+def _one_column(source: Source, values: Any, noun: str) -> Any:
+    """A series or a flat array, of the source's length."""
     if _is(values, "pandas", "DataFrame") and values.shape[1] == 1:
         values = values.iloc[:, 0]
     elif _is(values, "polars", "DataFrame") and values.width == 1:
         values = values.to_series()
-    own = getattr(values, "name", None)
-    name = name or (own if isinstance(own, str) and own else default)
     if not (_is(values, "pandas", "Series") or _is(values, "polars", "Series")):
         values = _array(values)
         values = values[:, 0] if values.shape[1:] == (1,) else values
         if values.ndim != 1:
-            raise InputError(f"The {default} should be a 1d array, got shape {values.shape}.")
+            raise InputError(f"The {noun} should be a 1d array, got shape {values.shape}.")
     if len(values) != source.rows:
         raise InputError(
             f"Found inconsistent numbers of samples: X has {source.rows:,} rows, "
-            f"but the {default} has {len(values):,}."
+            f"but the {noun} has {len(values):,}."
         )
-    return name, _column(values, name)
+    return values
 
 
 def _column(values: Any, name: str) -> Unparsed:

@@ -143,8 +143,8 @@ class Request:
     """What to read from a file or a frame."""
 
     target: str | None = None
-    kinds: Mapping[str, Kind] = field(default_factory=dict)
-    """Columns whose kind is settled, by a model or by the user."""
+    kinds: Mapping[str, Kind | None] = field(default_factory=dict)
+    """Columns whose kind is settled, by a model or by the user. None asks for it to be inferred."""
     infer_others: bool = True
     """Read every other column too, in the source's order. If not, the order is that of `kinds`."""
     optional: frozenset[str] = frozenset()

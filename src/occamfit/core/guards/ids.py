@@ -39,6 +39,15 @@ def unique_ids(table: Table, sample: Indices) -> list[str]:
 
 
 def id_doubts(table: Table, hashes: Hashes, sample: Indices) -> Iterator[str]:
+    if repeated := repeated_ids(table, hashes, sample):
+        yield Doubt(
+            f"{columns_look(repeated)} like an id that repeats. Rows of one patient or customer "
+            "are not independent, which voids the certificate even if the column is ignored: "
+            "use --group (group=)."
+        )
+
+
+def repeated_ids(table: Table, hashes: Hashes, sample: Indices) -> list[str]:
     """Ignored columns are judged too, since leaving one out parts no rows."""
     repeated, judged = [], 0
     for column in (*table.others, *table.columns):
@@ -50,12 +59,7 @@ def id_doubts(table: Table, hashes: Hashes, sample: Indices) -> Iterator[str]:
         by_values = could_be and judged <= _MOST_JUDGED and _groups_rows(column, table, hashes)
         if by_values or _ID_IN_NAME.search(column.name):
             repeated.append(column.name)
-    if repeated:
-        yield Doubt(
-            f"{columns_look(repeated)} like an id that repeats. Rows of one patient or customer "
-            "are not independent, which voids the certificate even if the column is ignored: "
-            "use --group (group=)."
-        )
+    return repeated
 
 
 def _whole_values(column: Column, rows: Indices) -> NDArray[Any] | None:

@@ -1,0 +1,90 @@
+"""The columns of an audit in Python, which come by name, as arrays, or from an estimator."""
+
+import os
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from occamfit.api.auditing.asked import Grouping
+from occamfit.tables.frames import from_frame, has_column_names, with_columns
+from occamfit.tables.parts import Parts, data_parts, read_part, require_groups
+from occamfit.tables.table import InputError, Request
+from occamfit.tables.text import Label, label_key
+
+
+@dataclass
+class Columns:
+    X: Any
+    beside: dict[str, Any] = field(default_factory=dict)
+    """The arrays, each under a name that X does not have."""
+
+    def name(self, given: Any, default: str) -> str | None:
+        if given is None or isinstance(given, str):
+            return given
+        if isinstance(self.X, str | os.PathLike):
+            raise InputError(f"X is a file, so give {default} as the name of one of its columns.")
+        own = getattr(given, "name", None)
+        name = own if isinstance(own, str) and own else default
+        taken = {*(self.X.columns if has_column_names(self.X) else ()), *self.beside}
+        if name in taken and name not in self.beside and _are_equal(self.X[name], given):
+            return name
+        while name in taken:
+            name += "_"
+        self.beside[name] = given
+        return name
+
+    def grouping(self, given: Any, default: str) -> Grouping:
+        name = self.name(given, default) or ""
+        is_whole = name in self.beside or (has_column_names(self.X) and name in self.X.columns)
+        return Grouping(name) if is_whole else Grouping.of(name)
+
+    def groupings(self, by: Any, rows: int | None) -> tuple[Grouping, ...]:
+        """A list of as many single cells as there are rows is one column, not a list of names."""
+        is_list = isinstance(by, list | tuple)
+        is_cells = is_list and len(by) == rows and not any(map(np.ndim, by[:1]))
+        several = by if is_list and not is_cells else () if by is None else [by]
+        return tuple(self.grouping(it, "group") for it in several)
+
+    def reader(self, y: Any, groups: Any, names: list[str], request: Request) -> Parts:
+        """`names` are those of a model, for an X that has none."""
+        if isinstance(self.X, str | os.PathLike):
+            return data_parts(self.X, None, None, request)
+        X: Any = np.empty((len(y), 0)) if self.X is None else self.X
+        if groups is None and request.group in getattr(X, "columns", ()):
+            groups = X[request.group]
+        require_groups(request, groups)
+        table = from_frame(with_columns(X, self.beside, names), y, groups=groups, request=request)
+        return [partial(read_part, table)]
+
+
+def foreign_answers(
+    estimator: Any, X: Any, positive: Label | None
+) -> tuple[Any, Any, Label | None]:
+    """Another library's predictions, and its scores with their class if it has any."""
+    if not hasattr(estimator, "predict"):
+        raise InputError(f"model must be a fitted classifier, not a {type(estimator).__name__}.")
+    if X is None or isinstance(X, str | os.PathLike):
+        raise InputError("Another library's estimator needs X as an array or a frame.")
+    names = list(getattr(estimator, "feature_names_in_", ()))
+    # The frame may hold more, such as the groups and the periods.
+    X = X[names] if names and has_column_names(X) and set(names) <= set(X.columns) else X
+    answers, classes = estimator.predict(X), np.asarray(getattr(estimator, "classes_", ())).tolist()
+    keys = [label_key(label, keep_case=False) for label in classes]
+    positive = classes[-1] if positive is None and len(classes) == 2 else positive
+    if positive is None or (key := label_key(positive, keep_case=False)) not in keys:
+        return answers, None, positive
+    if hasattr(estimator, "predict_proba"):
+        return answers, np.asarray(estimator.predict_proba(X))[:, keys.index(key)], positive
+    if hasattr(estimator, "decision_function") and len(classes) == 2:
+        return (
+            answers,
+            np.ravel(estimator.decision_function(X)) * (2 * keys.index(key) - 1),
+            positive,
+        )
+    return answers, None, positive
+
+
+def _are_equal(column: Any, given: Any) -> bool:
+    return type(column) is type(given) and bool(column.equals(given))

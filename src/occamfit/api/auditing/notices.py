@@ -1,0 +1,66 @@
+"""What the user of an audit should know about the table, beside the findings."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from occamfit.api.auditing.asked import Asked
+from occamfit.api.auditing.survey import Survey
+from occamfit.core.audit.result import Audit
+from occamfit.core.freshness import check_unseen
+from occamfit.core.guards.ids import repeated_ids
+from occamfit.core.guards.sample import SAMPLE_ROWS, columns_look
+from occamfit.core.hashing import lowest, row_hashes
+from occamfit.core.header import Header
+from occamfit.core.notices import Doubt
+from occamfit.tables.source import quoted
+from occamfit.tables.text import plural, some_of
+
+
+def table_notices(asked: Asked, survey: Survey) -> Iterator[str]:
+    """Refuses the rows that the model was fitted on."""
+    first, sample = survey.first, survey.sample
+    # Each part counts its own unlabelled rows, so their sum is told instead.
+    yield from (it for it in (*first.notices, *sample.notices) if " no label in " not in it)
+    if sample.unlabelled:
+        some = plural(sample.unlabelled, "row has", "rows have")
+        yield f"{some} no label in {quoted(sample.labels.name)}: left out."
+    hashes = row_hashes(Header.of(first), first)
+    named = {it.column for it in (*asked.by, asked.period) if it} | {asked.scores}
+    # The groups' and periods' own columns repeat by design.
+    ids = [it for it in repeated_ids(first, hashes, lowest(hashes, SAMPLE_ROWS)) if it not in named]
+    if ids:
+        yield Doubt(
+            f"{columns_look(ids)} like an id that repeats. Rows of one patient or customer are not "
+            "independent, which voids the audit: keep one row of each, drawn at random."
+        )
+    if asked.record and survey.seen:
+        model = asked.record.model
+        columns = tuple(it for it in model.header.columns if it.name in first.by_name)
+        advice = "Audit it on new rows. For groups of these rows, use fit --by or certify --by."
+        yield from check_unseen(
+            asked.record, replace(model.header, columns=columns), survey.seen, first, advice
+        )
+        for name, rows in model.count_unlisted(sample).items():
+            if rows:
+                yield f"Column {name!r} has a category that the model does not list."
+        if model.referred is not None:
+            yield "The model may refer rows, but the audit counts its class for every row."
+
+
+def finding_notices(audit: Audit, asked: Asked) -> Iterator[str]:
+    overall = [it for it in audit.statements if it.family == "overall"]
+    if absent := [quoted(it.label) for it in overall if it.metric == "recall" and not it.rows]:
+        yield f"No row has the label {some_of(absent, 3)}, so any such prediction is an error."
+    is_guessed = asked.positive is None and asked.record is None
+    if is_guessed and any(it.metric == "auc" and it.rate < 0.5 for it in overall):
+        yield (
+            f"The scores are lower for {quoted(audit.question.positive)}, which was taken as the "
+            "positive class. If a high score stands for the other, name that with --positive."
+        )
+    for partition in audit.question.by:
+        if partition.split == "chosen":
+            yield (
+                f"The bands of {quoted(partition.column)} were chosen from these rows, and their "
+                "ranges pay for that. Cuts that you fix before seeing the rows cost less: give "
+                f"them as --by {partition.column}=CUT,CUT."
+            )

@@ -1,0 +1,100 @@
+"""A first pass over the table, for a sample that is small enough to search and to plan from."""
+
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+from operator import add
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from occamfit.arrays import Indices
+from occamfit.core.hashing import GOLDEN, Fingerprint, mix
+from occamfit.core.header import Header
+from occamfit.tables import limits
+from occamfit.tables.parts import Part, Parts, map_parts, read_part
+from occamfit.tables.stacking import stacked
+from occamfit.tables.table import Column, InputError, Request, Table
+from occamfit.tables.text import name_order
+
+MOST_VALUES = 12
+"""A number with more values than this is put in bands."""
+_SAMPLE_ROWS, _SAMPLE_CELLS = 200_000, 10_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    parts: Parts
+    """With the same columns, of the same kinds, in each."""
+    first: Table
+    sample: Table
+    """It has every class, a gap wherever the table has one, and the telling values of `key`
+    columns: so what is decided from those is true of the whole table."""
+    seen: Fingerprint | None
+    """Over the model's columns, if there is a model."""
+
+
+def survey(
+    read: Callable[[Request], Parts], request: Request, key: Collection[str], model: Header | None
+) -> Survey:
+    parts = read(request)
+    first = _as_requested(parts[0](), request)
+    if len(parts) == 1:
+        parts = [partial(read_part, first)]
+    else:
+        kinds = {column.name: column.kind for column in first.columns}
+        parts = read(replace(request, kinds=kinds, infer_others=False, with_others=False))
+    model = model and replace(
+        model, columns=tuple(it for it in model.columns if it.name in first.by_name)
+    )
+    rows = min(_SAMPLE_ROWS, _SAMPLE_CELLS // max(len(first.columns), 1)) // len(parts) + 1
+    samples, prints = zip(*map_parts(partial(_look, rows, key, model), parts), strict=True)
+    sample = stacked(samples)
+    if not sample.rows:
+        raise InputError("The table has no labelled rows.")
+    return Survey(parts, first, sample, reduce(add, prints) if model else None)
+
+
+def _as_requested(table: Table, request: Request) -> Table:
+    """Where every column is read, one that differs only in case keeps the table's name for it."""
+    wanted = {name_order(name)[1]: name for name in request.kinds if name not in table.by_name}
+    columns = tuple(
+        it
+        if it.name in request.kinds
+        else replace(it, name=wanted.get(name_order(it.name)[1], it.name))
+        for it in table.columns
+    )
+    table = replace(table, columns=columns)
+    if absent := request.kinds.keys() - request.optional - table.by_name.keys():
+        raise InputError(f"Column {min(absent)!r} is needed, so --ignore cannot leave it out.")
+    return table
+
+
+def _look(
+    rows: int, key: Collection[str], model: Header | None, part: Part
+) -> tuple[Table, Fingerprint | None]:
+    table = part()
+    seen = Fingerprint.of(model, table) if model else None
+    if table.rows <= rows:
+        return table, seen
+    draws = mix(GOLDEN * np.arange(1, table.rows + 1, dtype=np.uint64))
+    chosen = [np.argpartition(draws, rows)[:rows], _firsts(table.labels.codes, limits.CLASSES)]
+    for column in table.columns:
+        chosen.append(np.flatnonzero(column.gaps())[:1])
+        chosen.extend(_telling_rows(column) if column.name in key else ())
+    return table.take(np.unique(np.concatenate(chosen))), seen
+
+
+def _telling_rows(column: Column) -> Iterator[Indices]:
+    """Enough to show each category or that there are too many, and likewise a number's range."""
+    if column.kind == "text":
+        yield _firsts(column.values, limits.CLASSES + 2)
+    else:
+        filled = np.flatnonzero(~column.gaps())
+        firsts = filled[_firsts(column.values[filled], len(filled))]
+        yield from (firsts[: MOST_VALUES + 1], firsts[-1:])
+
+
+def _firsts(values: NDArray[Any], most: int) -> Indices:
+    return np.unique(values, return_index=True)[1][:most]

@@ -1,0 +1,1 @@
+"""Certified statements about any model, from its predictions. docs/audit.md proves them."""
