@@ -493,11 +493,71 @@ BASE = {
 }
 CERTIFY = {"certify drops the groups": (", group=group)", ")", ASKED_AGAIN)}
 
+RANGES = "audit/test_ranges.py::test_"
+ON_ALL_ROWS = RANGES + "overall_ranges_share_delta_among_metrics_classes_and_sides"
+IN_GROUPS = RANGES + "groups_share_delta_among_columns_and_cells_too"
+CHOSEN = RANGES + "given_cuts_are_free_and_chosen_ones_are_paid_for"
+OF_BANDS = RANGES + "risks_and_mean_scores_of_probabilities"
+AUDIT_RANGES = {
+    "an audit has one side's δ for two": ("_SIDES * metrics", "metrics", ON_ALL_ROWS),
+    "an audit's metrics do not share δ": ("_SIDES * metrics", "_SIDES", ON_ALL_ROWS),
+    "an audit's classes do not share δ": ("shared(price, len(classes))", "price", ON_ALL_ROWS),
+    "columns of groups do not share δ": ("shared(paid, len(by))", "paid", IN_GROUPS),
+    "groups do not share δ": ("shared(FREE, len(partition.cells))", "FREE", IN_GROUPS),
+    "a number's split is free": ("shared(price, _SPLITS_OF_A_NUMBER)", "price", IN_GROUPS),
+    "chosen bands are free": ('if partition.split != "chosen":', "if True:", CHOSEN),
+    "a chosen band keeps its pointers' rows": ("pointers, pointers)", "pointers, 0)", CHOSEN),
+    "the scores' split is free": ("it), _SPLITS_OF_SCORES)", "it), 1)", OF_BANDS),
+    "a mean score has no slack": ("(high - low) * math.sqrt", "0 * math.sqrt", OF_BANDS),
+    "an audit's AUC counts pairs in place of N": (
+        "len(cases), self._nats(price)",
+        "len(cases), self._nats(price) / max(len(controls), len(cases), 1)",
+        RANGES + "the_auc_counts_the_smaller_class_and_not_the_pairs",
+    ),
+    "an audit's AUC keeps its pointers' rows": (
+        "len(cases) - price.rows_used",
+        "len(cases)",
+        RANGES + "a_chosen_band_takes_its_pointers_from_both_classes_of_the_auc",
+    ),
+    "a rival's two shares do not share δ": (
+        "2 * _SIDES)",
+        "_SIDES)",
+        RANGES + "the_difference_from_a_rival",
+    ),
+}
+SPOT = "audit/test_weak_spots.py::test_a_weak_spot_pays_for_its_rule"
+WEAK_SPOTS = {
+    "a searched subgroup is free": ("header), 2)", "header)._replace(nats=0), 2)", SPOT),
+    "a weak spot has all of δ": ("header), 2)", "header), 1)", SPOT),
+    "a weak spot need only pass the seen error": (
+        "it.lower > usual.upper",
+        "it.lower > usual.rate",
+        "audit/test_weak_spots.py::test_a_rule_must_pass_the_upper_end_of_the_overall_error",
+    ),
+}
+LOOK = "audit/test_monitoring.py::test_each_look_has_its_own_share_of_delta"
+MONITORING = {
+    "every look has the same δ": (" * t * (t + 1)", "", LOOK),
+    "windows do not share δ": (" * len(windows)", "", LOOK),
+    "limits do not share δ": ("len(question.limits) * ", "", LOOK),
+}
+AUDIT_ISSUING = {
+    "a certificate's groups ignore its model": (
+        "Price(nats, pointers, pointers)",
+        "Price(0, pointers, pointers)",
+        RANGES + "the_groups_of_a_certificate_pay_for_its_model",
+    ),
+}
+
 MUTANTS = [
     Mutant(name, file, *change)
     for file, changes in {
         "core/bounds.py": BOUNDS,
         "core/auc.py": PAIRS,
+        "core/audit/ranges.py": AUDIT_RANGES,
+        "core/audit/weak_spots.py": WEAK_SPOTS,
+        "core/audit/monitoring.py": MONITORING,
+        "core/audit/issuing.py": AUDIT_ISSUING,
         "core/codes.py": CODES,
         "core/forms/model.py": MODEL,
         "core/forms/tree.py": TREE,

@@ -30,6 +30,8 @@ _FOR_A_REPLAY = {"group": None, "columns_considered": None, "time_limit": None, 
 
 def check_replayable(document: Document) -> None:
     """Refuse, before any work is done, a model that this release cannot run again."""
+    if "audit" in document:
+        raise InputError("An audit has no fit to replay. Verify it without --replay.")
     certificate = document["certificate"]
     if "replay" not in certificate:
         raise InputError(f"This model cannot be replayed: {_NO_REPLAY[certificate['method']]}.")
@@ -56,15 +58,28 @@ def replayed(document: Document, table: Table, clock: Clock | None = None) -> Ve
         stated = from_document(document)
         assert stated.certificate is not None
         assert stated.certificate.replay is not None
-        if faults := list(_unpaid(table, stated.certificate.replay)):
+        given = _as_fitted(table, stated)
+        if faults := list(_unpaid(given, stated.certificate.replay)):
             return faults, ()
         try:
-            found = _fit_again(stated, stated.certificate, table, clock or Clock())
+            found = _fit_again(stated, stated.certificate, given, clock or Clock())
         except InputError as error:
             return [f"The learner refuses the file's settings: {error}"], ()
         return list(_differences(stated.certificate, found)), found.doubts
 
     return verify_document(document, [lambda: table], replay=replay)
+
+
+def _as_fitted(table: Table, stated: Record) -> Table:
+    """A column that only the certificate's subgroups need was kept from the learner."""
+    own = stated.model.header.by_name
+    others = tuple(it for it in table.columns if it.name not in own and it.name != stated.group)
+    return replace(
+        table,
+        columns=tuple(it for it in table.columns if it.name in own),
+        ignored=table.ignored + len(others),
+        others=(*table.others, *others),
+    )
 
 
 def _unpaid(table: Table, replay: Replay) -> Iterator[str]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from occamfit.core.bounds import Appraisal
 from occamfit.core.guards import guard_notices
+from occamfit.core.guards.ids import few_groups
 from occamfit.core.header import Header
 from occamfit.core.issuing import Candidate, Preference, issue, least_error_bound
 from occamfit.core.parameters import check_number
@@ -75,7 +76,10 @@ def fit_and_certify(
     # Ties go to the first column, so the columns get an order that the user cannot vary.
     table = replace(table, columns=tuple(sorted(table.columns, key=lambda it: name_order(it.name))))
     notices = [*table.notices, *guard_notices(table, header)]
-    rows = _fitting_rows(table, header, route)
+    try:
+        rows = _fitting_rows(table, header, route)
+    except InputError as error:
+        raise InputError(" ".join([str(error), *few_groups(table)])) from None
     learned = learn(rows)
     if settings and rows.held_out_rows and not learned.cut_short:
         retyped = sum(could_be_typed(column, even_codes=True) for column in rows.table.columns)

@@ -30,6 +30,7 @@ class Columns:
         taken = {*(self.X.columns if has_column_names(self.X) else ()), *self.beside}
         if name in taken and name not in self.beside and _are_equal(self.X[name], given):
             return name
+        name = default if name in taken else name
         while name in taken:
             name += "_"
         self.beside[name] = given

@@ -7,7 +7,7 @@ import numpy as np
 
 from occamfit.arrays import Indices, Integers
 from occamfit.core.guards.copies import copy_doubts
-from occamfit.core.guards.ids import id_doubts, unique_ids
+from occamfit.core.guards.ids import few_groups, id_doubts, unique_ids
 from occamfit.core.guards.labels import drift_notices, leak_notices
 from occamfit.core.guards.sample import FEWEST_ROWS, SAMPLE_ROWS, columns_look
 from occamfit.core.guards.synthetic import synthetic_doubts
@@ -17,6 +17,7 @@ from occamfit.tables.table import Table
 
 
 def guard_notices(table: Table, header: Header) -> Iterator[str]:
+    yield from few_groups(table)
     hashes = row_hashes(header, table)
     rows, times = _distinct_rows(hashes)
     if times.sum() < FEWEST_ROWS:

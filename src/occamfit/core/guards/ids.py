@@ -20,6 +20,7 @@ _ID_IN_NAME = re.compile(
 )
 # With fewer values, or more rows to each, a column is more likely a category than an id.
 _FEWEST_IDS, _MOST_ROWS_TO_AN_ID = 20, 30
+_FEWEST_ROWS_TO_A_CATEGORY = 10
 # How much less two rows with one value must differ than two with neighbouring values.
 _ALIKE = 0.3
 # These bound the work.
@@ -36,6 +37,17 @@ def unique_ids(table: Table, sample: Indices) -> list[str]:
             if fits and len(np.unique(values)) == len(values):
                 names.append(column.name)
     return names
+
+
+def few_groups(table: Table) -> Iterator[str]:
+    """`--group sex` is more likely a slip for `--by sex` than a study of two patients."""
+    group = table.group
+    if group and len(group.categories) < min(_FEWEST_IDS, table.rows / _FEWEST_ROWS_TO_A_CATEGORY):
+        yield (
+            f"--group counts one row for each value of {group.name!r}, which leaves "
+            f"{len(group.categories)} of {table.rows:,}. It is for patients' ids. For figures in "
+            "each subgroup, use --by."
+        )
 
 
 def id_doubts(table: Table, hashes: Hashes, sample: Indices) -> Iterator[str]:

@@ -102,8 +102,7 @@ def _evidence(errors: Floats, rows: Floats, expected: Floats) -> Floats:
     """n · kl(seen ‖ expected), and less than nothing where no more errors were seen than that."""
 
     def part(seen: Floats, due: Floats) -> Floats:
-        ratio: Floats = seen.clip(min=1e-9) / due.clip(min=1e-9)
-        return np.multiply(seen, portable.log(ratio), dtype=np.float64)
+        return np.asarray(seen * portable.log(seen.clip(min=1e-9) / due.clip(min=1e-9)))
 
     nats = part(errors, expected) + part(rows - errors, rows - expected)
     return np.where(errors > expected, nats, -nats)
