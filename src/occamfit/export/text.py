@@ -8,6 +8,7 @@ import numpy as np
 from occamfit.core.record import Record, Search
 from occamfit.core.rounding import percent_up
 from occamfit.export import wording
+from occamfit.export.audit.text import groups
 from occamfit.export.forms import export_of
 from occamfit.export.statements import NOTHING_CERTIFIED, Wording, headings, tabulated
 from occamfit.export.tradeoff import TradeOff, trade_off
@@ -72,7 +73,9 @@ def summary(record: Record, most_lines: int | None = None) -> str:
             sentences += wording.optimality(search), *estimates
         if record.learner == "auto":
             tables.append(_comparison(search))
-    blocks = ("\n".join(f"  {line}".rstrip() for line in table) for table in tables)
+    blocks = ["\n".join(f"  {line}".rstrip() for line in table) for table in tables]
+    if certificate is not None and certificate.groups is not None:
+        blocks.append(groups(certificate.groups))
     return "\n\n".join([*blocks, "\n".join(map(_wrapped, sentences))])
 
 

@@ -1,11 +1,14 @@
 """The section on each `--by` column: its groups' rates, and the gaps between them."""
 
+import math
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from occamfit.core.audit.result import Audit, Gap
+from occamfit.core.rounding import at_least
 from occamfit.core.statement import Statement
 from occamfit.export.audit import wording
 from occamfit.export.audit.parts import Grid, Plot, Section
@@ -13,7 +16,7 @@ from occamfit.export.audit.rates import band_grid, by_rate, miscalibration
 from occamfit.tables.text import plural
 
 _FEW_GAPS = 3
-_FLIPPED = {"specificity": "false-positive rate", "sensitivity": "false-negative rate"}
+_FLIPPED = {"specificity": "false positives", "sensitivity": "false negatives"}
 
 
 def sections(audit: Audit, brief: bool) -> list[Section]:
@@ -80,7 +83,7 @@ def _finding(groups: int, gaps: dict[str, list[Gap]], brief: bool) -> str:
     higher, lower = (f'"{wording.group_name(it)}"' for it in gap)
     if name == "risk":
         name = f"risk where {wording.band_name(gap.higher)}"
-    flipped = f", so the {_FLIPPED[name]} is lower by as much" if name in _FLIPPED else ""
+    flipped = f", so the rate of {_FLIPPED[name]} is lower by as much" if name in _FLIPPED else ""
     return (
         f"{words} The widest is in {name}, which is at least {wording.gap_size(gap)} higher for "
         f"{higher} than for {lower}{flipped}."
@@ -89,6 +92,8 @@ def _finding(groups: int, gaps: dict[str, list[Gap]], brief: bool) -> str:
 
 def _rate_grids(column: str, at: int, rates: dict[str, list[Statement]]) -> Iterator[Grid]:
     """Two rates to a table, which halves its length."""
+    if "specificity" in rates:  # Validators compare these counts with published ones.
+        rates = rates | {other: list(map(_rest, rates[it])) for it, other in _FLIPPED.items()}
     for _, same_kind in groupby(rates, key=lambda name: name in ("error", "AUC")):
         grids = [_rate_grid(column, at, name, rates[name]) for name in same_kind]
         for left, right in zip(grids[::2], grids[1::2], strict=False):
@@ -96,6 +101,12 @@ def _rate_grids(column: str, at: int, rates: dict[str, list[Statement]]) -> Iter
             headings = [*left.headings, *right.headings[1:]]
             yield Grid(left.name, headings, left.sides + right.sides[1:], lines, (left, right))
         yield from grids[len(grids) // 2 * 2 :]
+
+
+def _rest(it: Statement) -> Statement:
+    """The same claim, about the rows without a hit."""
+    lower, upper = at_least(it.upper), math.nextafter(1 - it.lower, 1)
+    return replace(it, hits=it.rows - it.hits, lower=lower, upper=upper)
 
 
 def _rate_grid(column: str, at: int, name: str, statements: Sequence[Statement]) -> Grid:

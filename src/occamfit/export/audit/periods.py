@@ -30,7 +30,7 @@ def _section(audit: Audit, at: int, brief: bool) -> Section:
     if alarms := [it for it in looks if it.alarm]:
         first = alarms[0]
         when = (
-            "that period" if first.window == 1 else f"one of the {first.window:,} periods to then"
+            "that period" if first.window == 1 else f"one of the {first.window:,} periods up to it"
         )
         finding = (
             f"ALARM in {len(alarms):,} of {among} for {name} {beyond}. The first is at {column} "

@@ -41,7 +41,7 @@ def draw(audit: Audit, plot: Plot) -> tuple[Figure, str]:
 def _forest(audit: Audit, at: int) -> tuple[Figure, str]:
     rates, overall = by_rate(audit.question, of_column(audit, at)), overall_rates(audit)
     names = _panels(list(rates))
-    everyone = rates[names[0]]
+    everyone = next(iter(rates.values()))  # The error, if there is one, counts all their rows.
     shown = _groups_shown(audit, at, everyone)
     across = min(len(names), _PANELS_ACROSS)
     down = math.ceil(len(names) / across)
@@ -100,7 +100,7 @@ def _ranges(axes: Axes, name: str, groups: Sequence[Statement], overall: Stateme
     style_panel(axes, _fitted(name[0].upper() + name[1:], _POINTS_FOR_A_NAME, BOLD), in_percent=())
     _ticks(axes.xaxis, 4, in_percent=name != "AUC")
     axes.spines["left"].set_visible(False)
-    axes.tick_params(axis="y", length=0)
+    axes.tick_params(axis="y", length=0, pad=6)
 
 
 def _calibration(audit: Audit) -> tuple[Figure, str]:
