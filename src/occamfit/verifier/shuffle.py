@@ -61,7 +61,10 @@ def roles(certificate: Json, hashes: Words, groups: Words | None = None) -> Role
     """Whether each row is counted, is kept only for fitting, or is left out."""
     seed = int(certificate["seed"])
     role = np.full(len(hashes), LEFT_OUT, dtype=np.int8)
-    kept = np.argsort(hashes) if groups is None else np.lexsort((groups, hashes))
+    if groups is None:  # Rows with one hash are alike, unless subgroups read other columns.
+        kept = np.argsort(hashes, kind="stable" if "groups" in certificate else None)
+    else:
+        kept = np.lexsort((groups, hashes))
     if groups is not None:
         shuffled = _shuffle(hashes[kept], seed, stream=1)
         _, firsts = np.unique(groups[kept[shuffled]], return_index=True)

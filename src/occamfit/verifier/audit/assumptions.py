@@ -8,7 +8,7 @@ from occamfit.verifier.verdict import DOUBT
 
 
 def unchecked_in_audit(plan: Plan) -> Iterator[str]:
-    yield from (f"{DOUBT}{it}" for it in plan.stated.get("doubts") or ())
+    yield from (DOUBT + it for it in plan.doubts)
     yield "That the rows are independent and come from the population of later use."
     yield "That these rows played no part in making the model or in choosing it from others."
     yield "That the questions, the confidence and the way cells are read were fixed in advance."

@@ -103,7 +103,7 @@ class Partition:
         if self.role == "bands" and probabilities:
             if (self.split, self.cuts) != ("cuts", RISK_CUTS):
                 yield "The scores are probabilities, but do not have the cuts for those."
-        elif self.role == "bands" or self.split != "cuts":
+        elif self.role != "by" or self.split != "cuts":
             due = "values" if values <= FEW or self.role == "period" else "chosen"
             if self.split != due:
                 yield f'The rows give {self.name} the split "{due}", not "{self.split}".'

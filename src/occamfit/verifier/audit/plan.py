@@ -40,6 +40,7 @@ class Plan(Metadata):
     def __init__(self, stated: Json, model: Json | None, whole: bool) -> None:
         super().__init__({**stated, "certificate": stated, "format_version": 2})
         self.stated, self.whole = stated, whole
+        self.doubts = list(map(str, stated.get("doubts", ())))
         self.statements: Sequence[Json] = stated.get("statements", ())
         if not 0 < stated["confidence"] < 1:
             raise senseless("its confidence is not between 0 and 1")
