@@ -46,9 +46,12 @@ class ColumnTests:
         yes = np.array([holds(it, column, examples) for it in conditions], dtype=np.bool_)
         yes = yes.reshape(-1, len(examples))
         tests = [(it, answer) for answer in (True, False) for it in conditions]
+        # Of two categories, "= yes" reads better than "≠ no" and covers the same rows.
+        kept = len(conditions) * (1 if len(column.categories) == 2 and not gaps.any() else 2)
         # One bit for a longer rule, and one for the answer.
+        prices = np.tile(nats, 2) + 2 * LN_2
         return cls(
-            bins.astype(np.uint8), tests, np.vstack([yes, ~yes]), np.tile(nats, 2) + 2 * LN_2
+            bins.astype(np.uint8), tests[:kept], np.vstack([yes, ~yes])[:kept], prices[:kept]
         )
 
 

@@ -46,7 +46,11 @@ def propose(
             found[rule] = covered
         # A later rule must be worse than those found so far would make it.
         search.expected[covered] = search.expected[covered].clip(min=wrong[covered].mean())
-    return [simplified(tuple(columns[at].tests[test] for at, test in rule)) for rule in found]
+    paths = ([columns[at].tests[test] for at, test in rule] for rule in found)
+    # A column's lower limit reads best before its upper one.
+    return [
+        simplified(tuple(sorted(it, key=lambda test: (test[0].column, test[1])))) for it in paths
+    ]
 
 
 @dataclass(frozen=True, eq=False)
