@@ -5,7 +5,10 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
 import occamfit
@@ -175,3 +178,18 @@ def test_nothing_is_dropped_or_guessed_in_silence():
 )
 def test_predictions_match_labels_however_they_are_typed(said):
     assert find(occamfit.audit(None, [0, 1, 0], predictions=said), "error").hits == 1
+
+
+def test_a_wrapped_or_piped_estimator_still_knows_its_fitting_rows():
+    (X, y), (new, labels) = patients(600), patients(600, seed=1)
+    wrapped = occamfit.HoldoutClassifier(LogisticRegression())
+    for model in (wrapped, make_pipeline(StandardScaler(), clone(wrapped))):
+        model.fit(X[["risk", "age"]], y)
+        assert not occamfit.audit(new, labels, model=model, by="site").doubts
+        with pytest.raises(occamfit.InputError, match="would flatter it"):
+            occamfit.audit(X, y, model=model)
+
+
+def test_a_model_that_never_errs_is_questioned():
+    X, y = patients(300)
+    assert "right on all 300 rows" in occamfit.audit(X, y, predictions=y.to_numpy()).notices[-1]

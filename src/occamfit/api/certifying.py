@@ -75,7 +75,7 @@ def certify(
 
         estimator, model = model, converted(model, X, y, fresh)
         if fresh:
-            doubts = _inner_doubts(estimator, X, y)
+            doubts = inner_doubts(estimator, X, y)
     record = as_record(model)
     if record.model.is_wrapped:
         from occamfit.core.foreign.wrapped import RawTable
@@ -95,7 +95,7 @@ def certify(
     )
 
 
-def _inner_doubts(estimator: Any, X: Any, y: Any) -> list[str]:
+def inner_doubts(estimator: Any, X: Any, y: Any) -> list[str]:
     """One of our estimators at the end of a pipeline or a search still knows its fitting rows."""
     while not hasattr(estimator, "_record"):
         if hasattr(estimator, "best_estimator_"):

@@ -19,19 +19,17 @@ _LEAST_OVERLAP = 0.03
 _FEWEST_TO_COMPARE = 16
 
 
+class SeenRows(InputError):
+    """The rows shaped the model."""
+
+
 def check_fresh(before: Record, certificate: Certificate, part: Table) -> Iterator[str]:
-    advice = "Give it new rows, or leave out --fresh (fresh=True) for the all-rows bound."
     header, same_counts = certificate.model.header, _same_leaf_counts(before.model, certificate)
-    return check_unseen(before, header, certificate.fingerprint, part, advice, same_counts)
+    return check_unseen(before, header, certificate.fingerprint, part, same_counts)
 
 
 def check_unseen(
-    before: Record,
-    header: Header,
-    table: Fingerprint,
-    part: Table,
-    advice: str,
-    same_counts: bool = False,
+    before: Record, header: Header, table: Fingerprint, part: Table, same_counts: bool = False
 ) -> Iterator[str]:
     """Refuse a table that shaped the model, and speak up about one that overlaps it.
 
@@ -45,9 +43,9 @@ def check_unseen(
     hashes = row_hashes(header, part)
     overlaps = [_overlap(table, earlier, hashes) for earlier in before.shaped_by]
     if table in before.shaped_by or (same_counts and not (comparable and overlaps)):
-        raise InputError(
+        raise SeenRows(
             "The model was fitted or already checked on these rows, so they are not fresh. "
-            + advice
+            "Give it new rows, or leave out --fresh (fresh=True) for the all-rows bound."
         )
     overlap = max(filter(None, overlaps), default=0.0)
     if overlap >= _LEAST_OVERLAP:

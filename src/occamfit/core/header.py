@@ -76,6 +76,10 @@ class Header:
         """Under this one, every phrase says where gaps go."""
         return replace(self, columns=tuple(replace(it, has_gaps=True) for it in self.columns))
 
+    def within(self, table: Table) -> "Header":
+        """Without the columns that this table lacks."""
+        return replace(self, columns=tuple(it for it in self.columns if it.name in table.by_name))
+
     def key(self, value: Label) -> str:
         plain = value.item() if isinstance(value, np.generic) else value
         return label_key(plain, self.reading.keep_case)

@@ -134,11 +134,10 @@ def _outline(part: Callable[[], Table]) -> Table:
 
 def _met_with(model: Model, table: Table, terms: Terms, frozen: bool) -> Model:
     """The same predictor, under a header that fits this table."""
-    header = model.header
+    header = model.header.within(table)
     header = replace(
         header if frozen else header.with_classes(table.labels.classes),
         target=terms.target or header.target,
-        columns=tuple(column for column in header.columns if column.name in table.by_name),
         columns_considered=max(
             header.columns_considered, table.width, int(terms.columns_considered or 0)
         ),

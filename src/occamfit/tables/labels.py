@@ -11,7 +11,7 @@ from occamfit.tables.cells import number_readings
 from occamfit.tables.inference import ColumnParser
 from occamfit.tables.source import Cell, Factorized, Unparsed, quoted
 from occamfit.tables.table import MISSING, Target, recode
-from occamfit.tables.text import Label
+from occamfit.tables.text import Label, plural
 
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _CONTINUOUS = (
@@ -42,6 +42,10 @@ def read_target(parser: ColumnParser, name: str, column: Unparsed, declared: boo
         parser.rows = np.flatnonzero(codes != MISSING)
         codes = codes[parser.rows]
     return Target(name, codes, classes)
+
+
+def unlabelled_notice(rows: int, target: Target) -> str:
+    return f"{plural(rows, 'row has', 'rows have')} no label in {quoted(target.name)}: left out."
 
 
 def _labels(

@@ -5,11 +5,10 @@ from contextlib import suppress
 
 from occamfit.tables import limits
 from occamfit.tables.inference import ColumnParser
-from occamfit.tables.labels import read_target
+from occamfit.tables.labels import read_target, unlabelled_notice
 from occamfit.tables.schema import Field, Schema
 from occamfit.tables.source import Source, Unparsed, quoted
 from occamfit.tables.table import Column, InputError, Request, Table
-from occamfit.tables.text import plural
 
 _OTHER_GROUP = (
     "The model was certified on one row for each. To certify it here, name another column with "
@@ -42,8 +41,7 @@ def read_source(
         target = read_target(parser, *labels, for_model or request.kinds.get(labels[0]) == "text")
     rows = source.rows if target is None else len(target.codes)
     if target is not None and rows < source.rows:
-        some = plural(source.rows - rows, "row has", "rows have")
-        parser.notices.append(f"{some} no label in {quoted(target.name)}: left out.")
+        parser.notices.append(unlabelled_notice(source.rows - rows, target))
 
     if for_model:
         fields = list(schema.model_fields(request, target_at))

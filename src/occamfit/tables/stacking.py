@@ -10,7 +10,7 @@ from occamfit.tables.text import label_key
 
 
 def stacked(tables: Sequence[Table]) -> Table:
-    """They must have labels. Their groups are left out."""
+    """They must have labels. Their groups are left out, and the notices are the first one's."""
     if len(tables) == 1:
         return tables[0]
     return replace(
@@ -20,7 +20,6 @@ def stacked(tables: Sequence[Table]) -> Table:
         target=_target([table.labels for table in tables], tables[0].reading.keep_case),
         group=None,
         unlabelled=sum(table.unlabelled for table in tables),
-        notices=tuple(dict.fromkeys(notice for table in tables for notice in table.notices)),
     )
 
 

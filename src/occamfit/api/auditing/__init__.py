@@ -6,7 +6,8 @@ from functools import partial
 from typing import Any
 
 from occamfit.api.auditing.asked import Asked
-from occamfit.api.auditing.columns import Columns, foreign_answers
+from occamfit.api.auditing.columns import Columns
+from occamfit.api.auditing.estimators import answers_of
 from occamfit.api.auditing.running import run_audit
 from occamfit.api.files import as_record, is_ours
 from occamfit.core.audit.result import Audit
@@ -75,11 +76,12 @@ def audit(
         It has `statements`, `weak_spots`, `gaps`, `calibration` and `alarms`, and prints as
         `occamfit audit` does. `save`, `verify` and `render` accept it.
     """
+    doubts: tuple[str, ...] = ()
     record = as_record(model) if model is not None and is_ours(model) else None
     if model is not None and (record is None or record.model.is_wrapped):
         if predictions is not None or scores is not None:
             raise InputError("Give either a model, or its predictions, its scores or both.")
-        predictions, scores, positive = foreign_answers(model, X, positive)
+        predictions, scores, positive, doubts = answers_of(model, X, y, positive)
         record = None
     columns, in_file = Columns(X), isinstance(X, str | os.PathLike)
     if in_file or isinstance(y, str):
@@ -105,6 +107,7 @@ def audit(
         min_recall or {},
         confidence,
         beside=columns.beside,
+        doubts=doubts,
     )
     names = list(record.model.header.by_name) if record else []
     result = run_audit(asked, partial(columns.reader, y, None, names))

@@ -57,6 +57,8 @@ class Asked:
     reading: Reading = field(default_factory=Reading)
     beside: Mapping[str, Any] = field(default_factory=dict)
     """The columns that were given as arrays."""
+    doubts: tuple[str, ...] = ()
+    """Raised while they were made."""
 
     def check(self) -> None:
         check_number("confidence", self.confidence, Real, above=0, below=1)

@@ -11,7 +11,6 @@ from occamfit.api.auditing.asked import Grouping
 from occamfit.tables.frames import from_frame, has_column_names, with_columns
 from occamfit.tables.parts import Parts, data_parts, read_part, require_groups
 from occamfit.tables.table import InputError, Request
-from occamfit.tables.text import Label, label_key
 
 
 @dataclass
@@ -58,33 +57,6 @@ class Columns:
         require_groups(request, groups)
         table = from_frame(with_columns(X, self.beside, names), y, groups=groups, request=request)
         return [partial(read_part, table)]
-
-
-def foreign_answers(
-    estimator: Any, X: Any, positive: Label | None
-) -> tuple[Any, Any, Label | None]:
-    """Another library's predictions, and its scores with their class if it has any."""
-    if not hasattr(estimator, "predict"):
-        raise InputError(f"model must be a fitted classifier, not a {type(estimator).__name__}.")
-    if X is None or isinstance(X, str | os.PathLike):
-        raise InputError("Another library's estimator needs X as an array or a frame.")
-    names = list(getattr(estimator, "feature_names_in_", ()))
-    # The frame may hold more, such as the groups and the periods.
-    X = X[names] if names and has_column_names(X) and set(names) <= set(X.columns) else X
-    answers, classes = estimator.predict(X), np.asarray(getattr(estimator, "classes_", ())).tolist()
-    keys = [label_key(label, keep_case=False) for label in classes]
-    positive = classes[-1] if positive is None and len(classes) == 2 else positive
-    if positive is None or (key := label_key(positive, keep_case=False)) not in keys:
-        return answers, None, positive
-    if hasattr(estimator, "predict_proba"):
-        return answers, np.asarray(estimator.predict_proba(X))[:, keys.index(key)], positive
-    if hasattr(estimator, "decision_function") and len(classes) == 2:
-        return (
-            answers,
-            np.ravel(estimator.decision_function(X)) * (2 * keys.index(key) - 1),
-            positive,
-        )
-    return answers, None, positive
 
 
 def _are_equal(column: Any, given: Any) -> bool:

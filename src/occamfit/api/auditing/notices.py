@@ -1,7 +1,6 @@
 """What the user of an audit should know about the table, beside the findings."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from occamfit.api.auditing.asked import Asked
 from occamfit.api.auditing.survey import Survey
@@ -13,17 +12,15 @@ from occamfit.core.hashing import lowest, row_hashes
 from occamfit.core.header import Header
 from occamfit.core.notices import Doubt
 from occamfit.tables.source import quoted
-from occamfit.tables.text import plural, some_of
+from occamfit.tables.text import some_of
+
+_TOO_MANY_FOR_LUCK = 100
 
 
 def table_notices(asked: Asked, survey: Survey) -> Iterator[str]:
     """Refuses the rows that the model was fitted on."""
     first, sample = survey.first, survey.sample
-    # Each part counts its own unlabelled rows, so their sum is told instead.
-    yield from (it for it in (*first.notices, *sample.notices) if " no label in " not in it)
-    if sample.unlabelled:
-        some = plural(sample.unlabelled, "row has", "rows have")
-        yield f"{some} no label in {quoted(sample.labels.name)}: left out."
+    yield from survey.notices
     hashes = row_hashes(Header.of(first), first)
     named = {it.column for it in (*asked.by, asked.period) if it} | {asked.scores}
     # The groups' and periods' own columns repeat by design.
@@ -35,11 +32,7 @@ def table_notices(asked: Asked, survey: Survey) -> Iterator[str]:
         )
     if asked.record and survey.seen:
         model = asked.record.model
-        columns = tuple(it for it in model.header.columns if it.name in first.by_name)
-        advice = "Audit it on new rows. For groups of these rows, use fit --by or certify --by."
-        yield from check_unseen(
-            asked.record, replace(model.header, columns=columns), survey.seen, first, advice
-        )
+        yield from check_unseen(asked.record, model.header.within(first), survey.seen, first)
         for name, rows in model.count_unlisted(sample).items():
             if rows:
                 yield f"Column {name!r} has a category that the model does not list."
@@ -51,6 +44,12 @@ def finding_notices(audit: Audit, asked: Asked) -> Iterator[str]:
     overall = [it for it in audit.statements if it.family == "overall"]
     if absent := [quoted(it.label) for it in overall if it.metric == "recall" and not it.rows]:
         yield f"No row has the label {some_of(absent, 3)}, so any such prediction is an error."
+    is_perfect = any(it.metric == "error" and not it.hits for it in overall)
+    if is_perfect and audit.rows >= _TOO_MANY_FOR_LUCK and asked.record is None:
+        yield (
+            f"The model is right on all {audit.rows:,} rows. Make sure that it was not fitted on "
+            "them, and that the predictions are no copy of the outcome."
+        )
     is_guessed = asked.positive is None and asked.record is None
     if is_guessed and any(it.metric == "auc" and it.rate < 0.5 for it in overall):
         yield (

@@ -1,6 +1,7 @@
 """An audit from start to end: survey the table, settle the question, search, and have it issued."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from occamfit.api.auditing.asked import Asked, Grouping
@@ -13,6 +14,7 @@ from occamfit.core.audit.question import Question
 from occamfit.core.audit.result import Audit
 from occamfit.core.certificate import Certificate
 from occamfit.core.conditions import OneOf, Path
+from occamfit.core.freshness import SeenRows
 from occamfit.core.notices import Doubt
 from occamfit.core.record import Record
 from occamfit.tables.parts import Parts
@@ -33,13 +35,25 @@ def run_audit(asked: Asked, read: Read) -> Audit:
     asked.check()
     surveyed = _survey(asked, read, asked.request())
     question = settle(asked, surveyed.sample)
-    notices = list(table_notices(asked, surveyed))
+    with refusing_seen_rows():
+        notices = [*asked.doubts, *table_notices(asked, surveyed)]
     proposed = _proposed(question, asked, surveyed.sample) if asked.search else []
     audit = issue_audit(_spelling(question, proposed, surveyed.sample), surveyed.parts, proposed)
     said = tuple(dict.fromkeys([*notices, *finding_notices(audit, asked)]))
     doubts = tuple(str(it) for it in said if isinstance(it, Doubt))
     audit = replace(audit, unlabelled=surveyed.sample.unlabelled, doubts=doubts, notices=said)
     return PrintableAudit(**vars(audit))
+
+
+@contextmanager
+def refusing_seen_rows() -> Iterator[None]:
+    try:
+        yield
+    except SeenRows:
+        raise InputError(
+            "The model was fitted or already checked on these rows, so they would flatter it. "
+            "Audit it on new rows. For groups of these rows, use fit --by or certify --by."
+        ) from None
 
 
 def check_groups(asked: Asked, read: Read) -> None:
@@ -53,7 +67,7 @@ def with_groups(certificate: Certificate, asked: Asked, read: Read) -> Certifica
         raise InputError("For the groups of another library's model, use occamfit.audit.")
     asked = replace(asked, target=certificate.model.header.target, record=Record(certificate.model))
     surveyed = _survey(asked, read, replace(asked.request(), group=certificate.route.group))
-    question = settle(replace(asked, positive=None), surveyed.sample)
+    question = settle(asked, surveyed.sample)
     if question.positive is None and certificate.positive is not None:
         question = replace(question, positive=question.header.spelled(certificate.positive))
     groups = issue_groups(certificate, question, surveyed.parts)

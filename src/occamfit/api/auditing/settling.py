@@ -10,7 +10,7 @@ from occamfit.api.auditing.survey import MOST_VALUES
 from occamfit.core.audit.counting import MOST_GROUPS, cells_of, require_filled
 from occamfit.core.audit.partition import PROBABILITY_CUTS, Partition, Unit
 from occamfit.core.audit.question import Limit, Question
-from occamfit.core.header import Header
+from occamfit.core.header import ColumnType, Header
 from occamfit.learners.round_limits import round_limits
 from occamfit.tables import limits
 from occamfit.tables.cells import number_readings
@@ -26,24 +26,18 @@ def settle(asked: Asked, sample: Table) -> Question:
     question = Question(Header.of(sample), float(asked.confidence), asked.predictions, asked.scores)
     if model:
         answer, risk = (_unused(name, sample) for name in ("prediction", "predicted risk"))
-        question = replace(
-            question, model=model, predictions=answer, scores=risk if model.ranking else None
-        )
+        scores = risk if model.ranking else None
+        question = replace(question, model=model, predictions=answer, scores=scores)
     table = question.answered(sample)
-    header = question.header
+    columns = (
+        ColumnType(it.name, it.kind, has_gaps=bool(it.gaps().any())) for it in sample.columns
+    )
+    header = replace(question.header, columns=tuple(columns))
     for name in (question.predictions, asked.against):
         if name is not None:
             require_filled(table, name, "a prediction")
-            header = _with_predicted(
-                header, table.by_name[name], sample, is_column=name in sample.by_name
-            )
+            header = _with_predicted(header, table.by_name[name], sample)
     limits.check(len(header.classes), limits.CLASSES, "With the predictions, the table", "classes")
-    columns = (
-        it.seen_in(sample.by_name[it.name], (), header.reading.keep_case) for it in header.columns
-    )
-    header = replace(
-        header, columns=tuple(replace(it, spellings=(), all_spellings=True) for it in columns)
-    )
     return replace(
         question,
         header=header,
@@ -99,12 +93,10 @@ def _bands(table: Table, name: str) -> Partition:
     return _values_or_bands(table.by_name[name])
 
 
-def _with_predicted(header: Header, column: Column, sample: Table, is_column: bool) -> Header:
+def _with_predicted(header: Header, column: Column, sample: Table) -> Header:
     """With the predicted classes too, unless they cannot be meant as classes of this target."""
-    labels, subject = (
-        sample.labels.classes,
-        f"Column {quoted(column.name)}" if is_column else "The model",
-    )
+    labels, is_column = sample.labels.classes, column.name in sample.by_name
+    subject = f"Column {quoted(column.name)}" if is_column else "The model"
     known = set(map(header.key, labels))
     strange = [cells[0].strip() for cells in column.spellings if header.key(cells[0]) not in known]
     numbers = [next(iter(number_readings(cell).values()), None) for cell in strange]
@@ -134,15 +126,12 @@ def _like(example: Label, cell: str, header: Header) -> Label:
 
 def _positive(asked: Asked, question: Question, header: Header) -> Label | None:
     ranking, classes = question.model and question.model.ranking, header.classes
-    if (
-        ranking
-        and asked.positive is not None
-        and header.key(asked.positive) != header.key(ranking.event)
-    ):
-        raise InputError(f"The model gives the risk of {ranking.event!r}, so that is --positive.")
+    positive = ranking.event if ranking else asked.positive
+    if len({header.key(it) for it in (asked.positive, positive) if it is not None}) > 1:
+        raise InputError(f"The model gives the risk of {positive!r}, so that is --positive.")
     if asked.threshold is not None and len(classes) != 2:
         raise InputError(f"--threshold needs two classes, but there are {len(classes):,}.")
-    if (positive := ranking.event if ranking else asked.positive) is not None:
+    if positive is not None:
         return header.spelled(positive)
     if question.scores is not None and len(classes) != 2:
         raise InputError(

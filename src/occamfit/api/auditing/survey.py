@@ -13,10 +13,11 @@ from occamfit.arrays import Indices
 from occamfit.core.hashing import GOLDEN, Fingerprint, mix
 from occamfit.core.header import Header
 from occamfit.tables import limits
+from occamfit.tables.labels import unlabelled_notice
 from occamfit.tables.parts import Part, Parts, map_parts, read_part
 from occamfit.tables.stacking import stacked
 from occamfit.tables.table import Column, InputError, Request, Table
-from occamfit.tables.text import name_order
+from occamfit.tables.text import text_key
 
 MOST_VALUES = 12
 """A number with more values than this is put in bands."""
@@ -33,6 +34,7 @@ class Survey:
     columns: so what is decided from those is true of the whole table."""
     seen: Fingerprint | None
     """Over the model's columns, if there is a model."""
+    notices: tuple[str, ...]
 
 
 def survey(
@@ -45,27 +47,34 @@ def survey(
     else:
         kinds = {column.name: column.kind for column in first.columns}
         parts = read(replace(request, kinds=kinds, infer_others=False, with_others=False))
-    model = model and replace(
-        model, columns=tuple(it for it in model.columns if it.name in first.by_name)
-    )
+    model = model and model.within(first)
     rows = min(_SAMPLE_ROWS, _SAMPLE_CELLS // max(len(first.columns), 1)) // len(parts) + 1
     samples, prints = zip(*map_parts(partial(_look, rows, key, model), parts), strict=True)
     sample = stacked(samples)
     if not sample.rows:
         raise InputError("The table has no labelled rows.")
-    return Survey(parts, first, sample, reduce(add, prints) if model else None)
+    seen = reduce(add, prints) if model else None
+    return Survey(parts, first, sample, seen, tuple(_notices([first, *samples], sample)))
+
+
+def _notices(tables: list[Table], whole: Table) -> Iterator[str]:
+    """Each part tells of its own unlabelled rows, so their sum is told instead."""
+    for table in tables:
+        own = unlabelled_notice(table.unlabelled, table.labels)
+        yield from (notice for notice in table.notices if notice != own)
+    if whole.unlabelled:
+        yield unlabelled_notice(whole.unlabelled, whole.labels)
 
 
 def _as_requested(table: Table, request: Request) -> Table:
     """Where every column is read, one that differs only in case keeps the table's name for it."""
-    wanted = {name_order(name)[1]: name for name in request.kinds if name not in table.by_name}
-    columns = tuple(
-        it
-        if it.name in request.kinds
-        else replace(it, name=wanted.get(name_order(it.name)[1], it.name))
-        for it in table.columns
-    )
-    table = replace(table, columns=columns)
+    wanted = {text_key(name, False): name for name in request.kinds if name not in table.by_name}
+
+    def renamed(column: Column) -> Column:
+        name = wanted.get(text_key(column.name, False), column.name)
+        return column if column.name in request.kinds else replace(column, name=name)
+
+    table = replace(table, columns=tuple(map(renamed, table.columns)))
     if absent := request.kinds.keys() - request.optional - table.by_name.keys():
         raise InputError(f"Column {min(absent)!r} is needed, so --ignore cannot leave it out.")
     return table
