@@ -76,7 +76,7 @@ def test_parts_are_counted_on_the_cluster(occamfit, cluster):
         occamfit("certify", "model.json", "parts", "-o", "dask.json", *dask)
     assert Path("dask.json").read_bytes() == Path("threads.json").read_bytes()
     assert "holds" in occamfit("verify", "dask.json", "parts", *dask).out
-    audit = "audit", "model.json", "parts", "--by", "age", "--search", "--json"
+    audit = "audit", "model.json", "parts", "--by", "bmi", "--search", "--json"
     before = cluster.scheduler.n_tasks
     assert occamfit(*audit, *dask).out == occamfit(*audit).out
     assert cluster.scheduler.n_tasks > before

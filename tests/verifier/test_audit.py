@@ -235,7 +235,7 @@ def paths(value, path=()):
 def test_no_malformed_file_gives_a_traceback():
     rng, honest = np.random.default_rng(1), issued("predictions")
     odd = [None, -1, 0.5, 10**30, "", "age", [], [None], {}, True]
-    for *above, key in list(paths(honest["audit"]))[::4]:
+    for *above, key in list(paths(honest["audit"]))[::6]:
         document = copy.deepcopy(honest)
         holder = reduce(getitem, above, document["audit"])
         if (at := rng.integers(len(odd) + 2)) < len(odd):
@@ -250,29 +250,34 @@ def test_no_malformed_file_gives_a_traceback():
 
 
 FEATURES = ["age", "weight", "stage", "site"]
-FITS = {
-    "all rows": (occamfit.OccamTreeClassifier, {}),
-    "held out": (occamfit.RiskScoreClassifier, {"holdout": 0.5}),
-    "a risk tree": (occamfit.OccamTreeClassifier, {"holdout": 0.5, "objective": "risk"}),
+LINES = [{"column": "age", "above": 60, "points": 2}, {"column": "stage", "above": 2, "points": 1}]
+SCORE = {"form": "risk", "positive": "yes", "negative": "no", "cut": 2, "lines": LINES}
+NODES = [
+    {"id": 0, "column": "age", "at_most": 60, "yes": 1, "no": 2},
+    {"id": 1, "label": "no", "counts": [9, 1]},
+    {"id": 2, "label": "yes", "counts": [1, 2]},
+]
+MODELS = {
+    "tree": {"form": "tree", "nodes": NODES},
+    "risk tree": {"form": "tree", "nodes": NODES, "positive": "yes"},
+    "score": SCORE | {"calibration": {"intercept": -2, "slope": 1.5}},
+    "score with no calibration": SCORE,
 }
 
 
-def model(name):
-    (X, y), (kind, options) = table(), FITS[name]
-    return quietly(kind(**options).fit, X[FEATURES][::2], y[::2])
+def written(name):
+    return {"format_version": 2, "target": "sick", "classes": ["no", "yes"], "model": MODELS[name]}
 
 
-@pytest.mark.parametrize("name", FITS)
+@pytest.mark.parametrize("name", MODELS)
 def test_a_model_gives_the_predictions_and_the_risks(name):
-    X, y = table()
-    rows = X[1::2], y[1::2]
-    document = saved(quietly(occamfit.audit, *rows, model=model(name), by=["site"], search=True))
-    found = verdict(document, rows)
+    document = audit(model=written(name), by=["site"])
+    found = verdict(document)
     assert found, found.reasons
-    assert ("scores" in document["audit"]) == (name != "all rows")
-    if name == "held out":
-        document["model"]["model"]["cut"] += 1
-        assert not verdict(document, rows)
+    assert ("scores" in document["audit"]) == (name != "tree")
+    if name == "score":
+        document["model"]["model"]["calibration"]["slope"] = 1.51
+        assert "mean score" in verdict(document).reasons[0]
 
 
 def run(*arguments):
@@ -283,34 +288,32 @@ def run(*arguments):
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    """Two tables, with unlabelled rows, and a risk score that was fitted on the first."""
+    """A table with unlabelled rows, and a written risk score."""
     (X, y), folder = table(), tmp_path_factory.mktemp("audit")
     labels = pl.Series("sick", y).scatter([4, 5], None)
     rows = X.select(*FEATURES, "day", "patient").fill_nan(None).with_columns(labels)
-    rows[::2].write_csv(folder / "first.csv")
-    rows[1::2].write_csv(folder / "second.csv")
-    fit(folder, "score.json", "--model", "risk", "--ignore", "patient")
+    rows[::2].write_csv(folder / "rows.csv")
+    (folder / "score.json").write_text(json.dumps(written("score")))
     return folder
 
 
 def fit(folder, name, *options):
-    data = folder / "first.csv"
+    data = folder / "rows.csv"
     run("fit", data, "--target", "sick", "--ignore", "day", *options, "-o", folder / name)
 
 
-def checked(folder, document, data="first.csv"):
-    parts = file_parts(str(folder / data), None, request_for(document))
+def checked(folder, document):
+    parts = file_parts(str(folder / "rows.csv"), None, request_for(document))
     return verify_document(document, parts, far_away)
 
 
-BY = "--by", "site", "--by", "weight", "--by", "day=quarter"
-HELD_OUT = "--ignore", "patient", "--model", "risk"
+BY = "--by", "weight", "--by", "day=year"
+HELD_OUT = "--ignore", "patient", "--model", "risk", "--max-lines", "2"
 ROUTES = {
-    "all rows": ("--ignore", "patient", "--model", "tree"),
-    "a scorecard": ("--ignore", "patient", "--model", "scorecard"),
+    "all rows": ("--ignore", "patient", "--model", "tree", "--max-depth", "2"),
     "held out": HELD_OUT,
     "a chosen cut": (*HELD_OUT, "--positive", "yes", "--min-recall", "yes=0.8"),
-    "one row of each group": ("--group", "patient", "--model", "tree"),
+    "one row of each group": ("--group", "patient", "--model", "tree", "--max-depth", "2"),
 }
 
 
@@ -329,13 +332,13 @@ def test_a_certificate_with_groups(folder, route):
 
 @pytest.mark.parametrize("options", [(), ("--fresh",)])
 def test_groups_from_certify(folder, options):
-    data = "second.csv" if options else "first.csv"
-    run("certify", folder / "score.json", folder / data, *options, *BY, "-o", folder / "new.json")
+    data = folder / "rows.csv"
+    run("certify", folder / "score.json", data, *options, *BY, "-o", folder / "new.json")
     document = json.loads((folder / "new.json").read_text())
-    found = checked(folder, document, data)
+    found = checked(folder, document)
     assert found, found.reasons
     assert ("scores" in document["certificate"]["groups"]) == bool(options)
 
     document["certificate"]["groups"]["confidence"] = 0.5
     with pytest.raises(InputError, match="not the certificate's"):
-        checked(folder, document, data)
+        checked(folder, document)

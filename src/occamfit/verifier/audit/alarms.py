@@ -13,7 +13,7 @@ from occamfit.verifier.document import Json
 
 def look_faults(plan: Plan, found: Tally) -> Iterator[str]:
     looks, limits = plan.stated.get("looks", []), len(plan.limits)
-    periods = len(plan.period.filled) if plan.period else 0
+    periods = len(plan.period.cells) if plan.period else 0
     if [it["limit"] for it in looks] != [*range(limits)] * periods:
         yield "The looks are not one for each period and then each limit."
         return

@@ -49,15 +49,17 @@ class Partition:
         self.kind, self.name, self.cells = kind, quoted(self.column), list(entry["cells"])
         self.source = SCORES if role == "bands" else self.column
         self.cuts = [float(cut) for cut in entry.get("cuts", ())]
-        self.filled = self.cells[:-1] if self.cells[-1:] == [None] else self.cells
+        filled = self.cells[:-1] if self.cells[-1:] == [None] else self.cells
         if entry["kind"] != kind or self.split not in _SPLITS[kind]:
             raise senseless(f"the partition of {self.name} does not suit a {kind} column")
         if bool(self.cuts) != (self.split in ("cuts", "chosen")) or not _rises(self.cuts):
             raise senseless(f"the cuts of {self.name} do not rise, or do not suit its split")
-        if None in self.filled or not self.cells:
+        if role != "by" and None in self.cells:
+            raise senseless(f"{self.name} has gaps, but every row needs a score and a period")
+        if None in filled or not self.cells:
             raise senseless(f"{self.name} has no cell, or its gaps are not its last")
-        self.keys = [outline.key(cell) for cell in self.filled if kind == "text"]
-        self.spans = [self._span(cell) for cell in self.filled if kind != "text"]
+        self.keys = [outline.key(cell) for cell in filled if kind == "text"]
+        self.spans = [self._span(cell) for cell in filled if kind != "text"]
         # The order of text matters only where it is that of time.
         order = list(map(_in_time, self.keys)) if role == "period" else sorted(self.keys)
         if not _rises(order) or not _rises(self.spans):

@@ -6,12 +6,14 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from occamfit.verifier.audit.partitions import Price
-from occamfit.verifier.binomial import ONE, PRECISE, is_far_bound, is_kl_bound
+from occamfit.verifier.binomial import ONE, PRECISE, is_bound, is_far_bound, is_kl_bound
 from occamfit.verifier.bounds import FALSE, LOOSE, differs, slack
 from occamfit.verifier.document import Json
 
 End = Callable[[Decimal], bool]
 """Whether the rows prove that a rate is at most this."""
+
+_MANY_ROWS = 5000  # For fewer, a shortcut takes longer than the sum that it may save.
 
 
 class Range(NamedTuple):
@@ -55,7 +57,16 @@ def _ln(m: int) -> Decimal:
 
 
 def at_most(k: int, n: int, risk: Decimal) -> End:
-    return lambda p: is_far_bound(p, k, n, risk)
+    """Floats may refuse a bound that is plainly false, which halves the work, but accept none."""
+    from scipy.special import betaincc
+
+    def holds(p: Decimal) -> bool:
+        in_floats = k < n and 1e-6 < p < 1 - 1e-6
+        if in_floats and betaincc(k + 1, n - k, float(p)) > max(float(risk), 1e-250) * 1.000001:
+            return False
+        return (is_bound if n < _MANY_ROWS else is_far_bound)(p, k, n, risk)
+
+    return holds
 
 
 def no_claim(p: Decimal) -> bool:

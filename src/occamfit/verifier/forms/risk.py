@@ -125,8 +125,8 @@ class ParsedRiskScore(ReferringRiskScore, Form):
         return totals - self.scores[0]
 
     def risks(self) -> Sequence[float] | None:
-        if self.calibration is None:
-            return None
+        if self.calibration is None:  # Like a leaf with no counts, it is sure of its answer.
+            return [float(answer == self.positive) for answer in self.answers]
         intercept, slope = (float(self.calibration[it]) for it in ("intercept", "slope"))
         with np.errstate(over="ignore"):
             return list(1 / (1 + np.exp(-(intercept + slope * np.array(self.scores)))))
