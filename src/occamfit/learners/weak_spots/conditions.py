@@ -17,6 +17,7 @@ from occamfit.learners.round_limits import round_limits
 from occamfit.tables.table import Column, Table
 
 _LIMITS, _CATEGORIES = 50, 100
+_STEPS = 2**30  # Multiples of its inverse add up exactly, in whatever order BLAS takes them.
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +54,16 @@ class ColumnTests:
         return cls(
             bins.astype(np.uint8), tests[:kept], np.vstack([yes, ~yes])[:kept], prices[:kept]
         )
+
+    def sums(self, rows: Indices, errors: Indices, expected: Floats) -> Floats:
+        """For each test, the errors, rows and expected errors that it covers among these rows."""
+        bins, size = self.bins.take(rows).astype(np.intp), self.covered.shape[1]
+        by_bin = (
+            np.bincount(bins[errors], minlength=size),
+            np.bincount(bins, minlength=size),
+            np.rint(np.bincount(bins, expected, minlength=size) * _STEPS) / _STEPS,
+        )
+        return np.asarray(np.array(by_bin) @ self.covered.T)
 
 
 def _limits(column: Column) -> tuple[Sequence[AtMost | Until | OneOf], Indices]:

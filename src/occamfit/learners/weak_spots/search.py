@@ -1,7 +1,8 @@
 """A beam search for the rules whose evidence most exceeds their price. The core certifies them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from heapq import nlargest
 
 import numpy as np
@@ -64,42 +65,39 @@ class _Search:
 
     def best(self) -> Scored:
         beam: list[Scored] = [(-np.inf, ())]
-        best = beam[0]
+        best, extended = beam[0], cache(lambda rule: list(self._extended(rule)))
         for _ in range(MOST_CONDITIONS):
-            longer = {scored for _, rule in beam for scored in self._extended(rule)}
-            beam = nlargest(_BEAM, longer)
-            best = max(best, self._polished(beam[0]))
+            beam = nlargest(_BEAM, {scored for _, rule in beam for scored in extended(rule)})
+            best = max(best, _polished(beam[0], extended))
         return best
 
     def covered(self, rule: Rule) -> Indices:
         rows = self.rows
         for at, test in rule:
-            rows = rows[self.columns[at].covered[test][self.columns[at].bins[rows]]]
+            column = self.columns[at]
+            rows = rows.compress(column.covered[test].take(column.bins.take(rows)))
         return rows
-
-    def _polished(self, scored: Scored) -> Scored:
-        """A condition that was chosen before the others seldom has its best limit."""
-        rule = scored[1]
-        shorter = (rule[:at] + rule[at + 1 :] for at in range(len(rule)))
-        rival = max(it for part in shorter for it in self._extended(part))
-        return self._polished(rival) if rival[0] > scored[0] + 1e-6 else scored
 
     def _extended(self, rule: Rule) -> Iterator[Scored]:
         """For each column, the rule with the best further condition on it."""
         rows = self.covered(rule)
-        errors, expected = rows[self.wrong[rows]], self.expected[rows]
+        errors, expected = np.flatnonzero(self.wrong[rows]), self.expected[rows]
         price = self.nats + portable.LN_2 + pointer_nats(len(rule) + 1, len(self.wrong))
         price += sum(self.columns[at].nats[test] for at, test in rule)
-        for at, column in enumerate(self.columns):
-            bins, size = column.bins[rows], column.covered.shape[1]
-            by_bin = (
-                np.bincount(column.bins[errors], minlength=size),
-                np.bincount(bins, minlength=size),
-                np.bincount(bins, expected, minlength=size),
-            )
-            margins = _evidence(*((column.covered * it).sum(axis=1) for it in by_bin)) - column.nats
+        sums = [column.sums(rows, errors, expected) for column in self.columns]
+        ends = np.cumsum([len(column.tests) for column in self.columns])
+        for at, evidence in enumerate(np.split(_evidence(*np.hstack(sums)), ends[:-1])):
+            margins = evidence - self.columns[at].nats
             test = int(margins.argmax())
             yield float(margins[test] - price), tuple(sorted((*rule, (at, test))))
+
+
+def _polished(scored: Scored, extended: Callable[[Rule], list[Scored]]) -> Scored:
+    """A condition that was chosen before the others seldom has its best limit."""
+    rule = scored[1]
+    shorter = (rule[:at] + rule[at + 1 :] for at in range(len(rule)))
+    rival = max(it for part in shorter for it in extended(part))
+    return _polished(rival, extended) if rival[0] > scored[0] + 1e-6 else scored
 
 
 def _evidence(errors: Floats, rows: Floats, expected: Floats) -> Floats:
