@@ -193,3 +193,15 @@ def test_a_wrapped_or_piped_estimator_still_knows_its_fitting_rows():
 def test_a_model_that_never_errs_is_questioned():
     X, y = patients(300)
     assert "right on all 300 rows" in occamfit.audit(X, y, predictions=y.to_numpy()).notices[-1]
+
+
+@pytest.mark.parametrize(
+    ("labels", "positive"),
+    [(["Yes", "no"], "Yes"), ([0, 1], 1), ([True, False], True), (["dead", "alive"], None)],
+)
+def test_a_yes_is_the_positive_class_unless_another_is_named(labels, positive):
+    result = occamfit.audit(None, labels * 5, predictions=labels * 5, by=["a"] * 10)
+    assert result.question.positive == positive
+    assert ("Name a --positive" in str(result)) == (positive is None)
+    named = occamfit.audit(None, labels * 5, predictions=labels * 5, positive=labels[1])
+    assert named.question.positive == labels[1]

@@ -41,12 +41,26 @@ def test_a_model_file_gives_the_predictions(occamfit):
     assert occamfit(*AUDIT, "--model", "m.json", "--by", "site").out in first.out
     occamfit("verify", "a.json", "new.csv")
     assert "fitted" in occamfit("audit", "m.json", "old.csv", status=2).err
+    (used, *_) = library.load("m.json").model_.uses()
+    circular = "audit", "m.json", "new.csv", "--target", used, "--search"
+    assert "is the target" in occamfit(*circular, status=2).err
 
 
 def test_names_match_whatever_their_case_in_a_search_too(occamfit):
     asked = "--predictions", "SAID", "--by", "Site", "--search", "--ignore", "risk"
     assert "York" in occamfit(*AUDIT, *asked, "-o", "a.json").out
     occamfit("verify", "a.json", "new.csv")
+
+
+def test_an_ignored_column_stays_out_of_the_search_and_can_still_make_groups(occamfit):
+    X, y = patients(3000)
+    X.drop(columns="rival").assign(ill=y, said=y.where(X.site != "York", "no")).to_csv(
+        "new.csv", index=False
+    )
+    asked = *AUDIT, "--predictions", "said", "--by", "site", "--search", "--ignore=risk"
+    assert "site = York" in occamfit(*asked).out
+    assert "No subgroup" in occamfit(*asked, "--ignore", "SITE", "-o", "a.json").out
+    assert "The audit holds." in occamfit("verify", "a.json", "new.csv").out
 
 
 def test_fit_certifies_groups_of_the_held_out_rows_and_pays_for_its_cut(occamfit):

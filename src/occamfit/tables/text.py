@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 Label = str | int | float | bool
 
+TRUE_AND_FALSE = (("true", "false"), ("t", "f"), ("yes", "no"), ("y", "n"), ("1", "0"))
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NAMES = {name: at for at, it in enumerate(_MONTHS.split(), 1) for name in (it, it[:3])}
 MONTH_NUMBERS = _MONTH_NAMES | {"sept": 9}

@@ -20,7 +20,7 @@ from occamfit.verifier.checks import Check, checks, overall_price
 from occamfit.verifier.document import Json, Metadata
 from occamfit.verifier.forms import read_form
 from occamfit.verifier.recount import MapParts, all_counted, recount, with_roles
-from occamfit.verifier.verdict import DOUBT, FailedReplay, Verdict
+from occamfit.verifier.verdict import DOUBT, AuditVerdict, FailedReplay, Verdict
 
 __all__ = ["Verdict", "request_for", "verify_document"]
 
@@ -91,7 +91,7 @@ def _verify_audit(document: Json, parts: Parts, map_parts: MapParts) -> Verdict:
     with localcontext(PRECISE):
         plan, jobs = read_audit(document), all_counted(parts)
         reasons, checked = _settled(audit_checks(plan, jobs, map_parts))
-    return Verdict(not reasons, reasons, checked, tuple(unchecked_in_audit(plan)))
+    return AuditVerdict(not reasons, reasons, checked, tuple(unchecked_in_audit(plan)))
 
 
 def _settled(each: Iterable[Check]) -> tuple[tuple[str, ...], tuple[str, ...]]:

@@ -22,6 +22,7 @@ class Verdict:
     unchecked: tuple[str, ...]
     """What the file and the table cannot show."""
 
+    _success: ClassVar[str] = "The certificate holds."
     _failure: ClassVar[str] = "The certificate does not hold."
 
     def __bool__(self) -> bool:
@@ -31,12 +32,16 @@ class Verdict:
         if self.holds:
             doubted = any(it.startswith(DOUBT) for it in self.unchecked)
             caveat = " But it may be void: see the doubt below." * doubted
-            lines = [f"The certificate holds.{caveat}", "", "Checked:", *_bullets(self.checked)]
+            lines = [self._success + caveat, "", "Checked:", *_bullets(self.checked)]
             return "\n".join([*lines, "", "Not checked:", *_bullets(self.unchecked)])
         lines = [self._failure, "", *_bullets(self.reasons[:_MOST_REASONS])]
         if (more := len(self.reasons) - _MOST_REASONS) > 0:
             lines.append(f"  ... and {more:,} more.")
         return "\n".join(lines)
+
+
+class AuditVerdict(Verdict):
+    _success, _failure = "The audit holds.", "The audit does not hold."
 
 
 class FailedReplay(Verdict):

@@ -66,7 +66,8 @@ def audit(
     misses : label, optional
         Search for weak spots in the recall of this class, and not in the error.
     positive : label, optional
-        The class that a high score stands for. The default is the later of two in sorted order.
+        The class of the cases, which a high score stands for. The default is yes, true or 1 if
+        the labels are such a pair, or else with scores the later of two in sorted order.
     threshold : float, optional
         With `scores` alone: a score of at least this predicts `positive`.
 

@@ -53,6 +53,7 @@ class Asked:
     min_recall: Mapping[Label, float] = field(default_factory=dict)
     confidence: float = 0.95
     ignore: tuple[str, ...] = ()
+    """Left out of the search. They are still read if something else needs them."""
     categorical: tuple[str, ...] = ()
     reading: Reading = field(default_factory=Reading)
     beside: Mapping[str, Any] = field(default_factory=dict)
@@ -95,16 +96,19 @@ class Asked:
         roles: list[tuple[str | None, Kind]] = [(self.scores, "number")]
         roles += [(self.predictions, "text"), (self.against, "text")]
         kinds |= {name: kind for name, kind in roles if name is not None}
-        for name in kinds.keys() - self.categorical:
+        for name in (kinds.keys() - self.categorical) | (model.kinds.keys() - model.optional):
             if self.target and text_key(name, False) == text_key(self.target, False):
                 raise InputError(f"Column {quoted(name)} is the target, so it can be nothing else.")
         kinds.pop(self.target or "", None)
+        optional = model.optional.difference(kinds)
+        kinds = {**model.kinds, **kinds, **model.kinds}
+        needed = {text_key(name, False) for name in kinds}
         return Request(
             self.target,
-            {**model.kinds, **kinds, **model.kinds},
+            kinds,
             infer_others=self.search,
-            optional=model.optional.difference(kinds),
-            ignore=self.ignore,
+            optional=optional,
+            ignore=tuple(it for it in self.ignore if text_key(it, False) not in needed),
             with_others=True,
             reading=model.reading,
         )

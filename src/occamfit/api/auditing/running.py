@@ -19,6 +19,7 @@ from occamfit.core.notices import Doubt
 from occamfit.core.record import Record
 from occamfit.tables.parts import Parts
 from occamfit.tables.table import InputError, Request, Table
+from occamfit.tables.text import text_key
 
 Read = Callable[[Request], Parts]
 
@@ -68,7 +69,7 @@ def with_groups(certificate: Certificate, asked: Asked, read: Read) -> Certifica
     asked = replace(asked, target=certificate.model.header.target, record=Record(certificate.model))
     surveyed = _survey(asked, read, replace(asked.request(), group=certificate.route.group))
     question = settle(asked, surveyed.sample)
-    if question.positive is None and certificate.positive is not None:
+    if question.scores is None and certificate.positive is not None:
         question = replace(question, positive=question.header.spelled(certificate.positive))
     groups = issue_groups(certificate, question, surveyed.parts)
     return replace(certificate, groups=replace(groups, unlabelled=surveyed.sample.unlabelled))
@@ -88,8 +89,9 @@ def _proposed(question: Question, asked: Asked, sample: Table) -> list[Path]:
     from occamfit.learners.weak_spots.search import propose  # It loads Numba.
 
     # That errors gather where a model is unsure, or where its rival differs, is no finding.
-    answers = asked.predictions, asked.scores, asked.against
-    names = sorted(name for name in sample.by_name if name not in answers)
+    left_out = filter(None, (asked.predictions, asked.scores, asked.against, *asked.ignore))
+    keys = {text_key(name, False) for name in left_out}
+    names = sorted(name for name in sample.by_name if text_key(name, False) not in keys)
     header, among = question.header, searched_rows(question, sample)
     wrong = predicted(question, question.answered(sample)) != header.class_indices(sample.labels)
     return propose(sample, header, names, wrong, among, question.confidence)

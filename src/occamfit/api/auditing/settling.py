@@ -16,7 +16,7 @@ from occamfit.tables import limits
 from occamfit.tables.cells import number_readings
 from occamfit.tables.source import quoted
 from occamfit.tables.table import Column, InputError, Table
-from occamfit.tables.text import Label, plural, some_of
+from occamfit.tables.text import TRUE_AND_FALSE, Label, label_key, plural, some_of
 
 _QUARTILES, _LEEWAY = np.array([0.25, 0.5, 0.75]), 0.05
 
@@ -133,6 +133,11 @@ def _positive(asked: Asked, question: Question, header: Header) -> Label | None:
         raise InputError(f"--threshold needs two classes, but there are {len(classes):,}.")
     if positive is not None:
         return header.spelled(positive)
+    for yes, no in TRUE_AND_FALSE:
+        if {yes, no} == {label_key(label, keep_case=False) for label in classes} and not classes[
+            2:
+        ]:
+            return next(label for label in classes if label_key(label, keep_case=False) == yes)
     if question.scores is not None and len(classes) != 2:
         raise InputError(
             f"The table has {plural(len(classes), 'class', 'classes')}, so name with --positive "

@@ -74,10 +74,7 @@ def _as_requested(table: Table, request: Request) -> Table:
         name = wanted.get(text_key(column.name, False), column.name)
         return column if column.name in request.kinds else replace(column, name=name)
 
-    table = replace(table, columns=tuple(map(renamed, table.columns)))
-    if absent := request.kinds.keys() - request.optional - table.by_name.keys():
-        raise InputError(f"Column {min(absent)!r} is needed, so --ignore cannot leave it out.")
-    return table
+    return replace(table, columns=tuple(map(renamed, table.columns)))
 
 
 def _look(

@@ -51,6 +51,8 @@ def _section(audit: Audit, at: int, brief: bool) -> Section:
         parts.append(_gap_grid(at, gaps, rates | {"risk": risks}, _FEW_GAPS if brief else None))
     if "specificity" in rates and not (brief and at):
         parts.append(wording.FALSE_POSITIVES)
+    elif question.predicts and len(question.header.classes) == 2 and not at:
+        parts.append("Name a --positive class to see its false positives and false negatives.")
 
     pairs = [it for it in audit.calibration if _is_in(it.risk, at)]
     if brief:

@@ -7,10 +7,9 @@ from occamfit.core.header import Header
 from occamfit.export.code.dialects import SqlDialect, identifier
 from occamfit.export.code.writer import Cases, CodeWriter, Sum
 from occamfit.tables.source import gap_keys
-from occamfit.tables.text import Label
+from occamfit.tables.text import TRUE_AND_FALSE, Label
 
 # Loaders turn columns of these words into booleans.
-_TRUE_AND_FALSE = (("true", "false"), ("t", "f"), ("yes", "no"), ("y", "n"), ("1", "0"))
 _WHOLE = re.compile("-?[0-9]+")
 _DECIMAL = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 
@@ -84,7 +83,7 @@ class SqlWriter(CodeWriter):
         text = _trimmed(x)
         keys = {self.header.key(cell): cell.strip(" ") for cell in reversed(list(spellings))}
         lower = {key.lower(): cell for key, cell in keys.items()}
-        for words in _TRUE_AND_FALSE:
+        for words in TRUE_AND_FALSE:
             if lower and lower.keys() <= set(words):
                 true, false = (self.literal(lower.get(word, word)) for word in words)
                 return (
