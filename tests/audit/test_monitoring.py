@@ -83,6 +83,9 @@ def test_named_periods_go_by_their_numbers(names):
         (["spring", "autumn"], "no clear order"),
         ([1, None], "needs a period"),
         (["a1", "a01"], "order"),
+        (["Q3 FY24", "Q3 FY24"], "year in full"),
+        (["11/24", "12/24"], "year in full"),
+        ([2024.8, 2024.9], "whole numbers"),
     ],
 )
 def test_periods_without_an_order_are_refused(cells, message):

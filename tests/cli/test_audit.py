@@ -77,6 +77,33 @@ def test_fit_certifies_groups_of_the_held_out_rows_and_pays_for_its_cut(occamfit
     assert Path("again.json").read_bytes() == Path("m.json").read_bytes()
 
 
+@pytest.mark.parametrize("route", [("--holdout", "0.3"), ("--group", "age")])
+def test_the_order_of_rows_has_no_say_in_the_groups_of_an_ignored_column(occamfit, route):
+    X, y = patients(1500)
+    table = X[["age", "said", "site"]].assign(ill=y)
+    fit = "fit", "old.csv", "--target", "ill", "--ignore", "site", "--by", "site", *route
+    for name, ascending in ("up.json", True), ("down.json", False):
+        table.sort_values("site", ascending=ascending).to_csv("old.csv", index=False)
+        occamfit(*fit, "-o", name)
+    up, down = (library.load(it).certificate_.groups for it in ("up.json", "down.json"))
+    assert up.statements == down.statements
+    occamfit("verify", "up.json", "old.csv")
+
+
+def test_a_number_may_have_few_values_only_among_the_counted_rows(occamfit):
+    X, y = patients(1500)
+    stage = (X.index % 4).where(X.index >= 9, 10 + X.index)
+    X.assign(ill=y, stage=stage).to_csv("old.csv", index=False)
+    fit = "fit", "old.csv", "--target", "ill", "--holdout", "0.1", "--by", "stage"
+    assert "stage ≤" in occamfit(*fit, "-o", "m.json").out
+    occamfit("verify", "m.json", "old.csv")
+
+
+def test_a_column_makes_groups_once(occamfit):
+    asked = *AUDIT, "--predictions", "said", "--by", "age=40", "--by", "age=60"
+    assert "twice" in occamfit(*asked, status=2).err
+
+
 def test_certify_takes_groups(occamfit):
     occamfit("fit", "old.csv", "--target", "ill", "-o", "m.json")
     result = occamfit("certify", "m.json", "new.csv", "--fresh", "--by", "age=50", "-o", "n.json")

@@ -213,7 +213,41 @@ def test_weak_spots_pay_for_every_column():
 def test_scores_may_not_pass_chosen_cuts_off_as_given():
     document = copy.deepcopy(issued("scores"))
     document["audit"]["bands"]["split"] = "cuts"
-    assert 'the split "chosen"' in verdict(document).reasons[0]
+    assert "cuts for those" in verdict(document).reasons[0]
+
+
+def test_probabilities_may_not_skip_their_calibration():
+    document = copy.deepcopy(issued("risks"))
+    document["audit"]["bands"]["split"] = "chosen"
+    assert "calibration is left out" in verdict(document).reasons[0]
+
+
+def test_groups_may_differ_in_their_mean_scores():
+    X = pl.DataFrame({"site": ["a", "b"] * 500, "risk": [0.31, 0.49] * 500})
+    y = [0, 0, 1, 1] * 250
+    result = quietly(occamfit.audit, X, y, scores="risk", by="site")
+    low, high = (it for it in result.statements if (it.family, it.metric) == ("groups", "score"))
+    assert low.upper < high.lower
+    assert verdict(saved(result), (X, y))
+
+
+def test_words_may_not_name_other_rows():
+    X, y = table()
+    document = copy.deepcopy(issued("dates"))
+    document["audit"]["by"][0]["cells"][0] = "20240101"
+    with pytest.raises(InputError, match="not the first day"):
+        verdict(document)
+
+    document = copy.deepcopy(issued("bands"))
+    for column in document["audit"]["columns"]:
+        column["has_gaps"] = False
+    assert '"weight" has gaps' in verdict(document).reasons[0]
+
+    document = copy.deepcopy(issued("weeks"))
+    first, second, *_ = document["audit"]["looks"]
+    first["period"], second["period"] = second["period"], first["period"]
+    with pytest.raises(InputError, match="a look at the period"):
+        occamfit.verify(document, X, y)
 
 
 def test_periods_may_not_be_reordered():

@@ -145,12 +145,16 @@ def _surcharges(candidates: Sequence[Candidate], route: Route) -> list[tuple[Ter
 
 
 def row_masks(
-    header: Header, parts: Sequence[Part], route: Route, map_parts: Mapper
+    header: Header,
+    parts: Sequence[Part],
+    route: Route,
+    map_parts: Mapper,
+    wider: Header | None = None,
 ) -> tuple[Sequence[tuple[Mask, Mask] | None], tuple[str, ...]]:
     """For each part its fitting and its counted rows, and any doubts about the shuffle."""
     if not route.shuffles:
         return [None] * len(parts), ()
-    keys = list(map_parts(partial(_keys, header), parts))
+    keys = list(map_parts(partial(_keys, header, wider), parts))
     ends = np.cumsum([part.shape[1] for part in keys])[:-1]
     joined = np.hstack(keys)
     fitting, counted = divide(joined, route)
@@ -158,8 +162,8 @@ def row_masks(
     return list(masks), tuple(map(str, shuffle_doubts(joined[0, fitting | counted])))
 
 
-def _keys(header: Header, part: Part) -> Hashes:
-    return shuffle_keys(header, read_part(part))
+def _keys(header: Header, wider: Header | None, part: Part) -> Hashes:
+    return shuffle_keys(header, read_part(part), wider)
 
 
 def _count(

@@ -41,11 +41,15 @@ class Route:
         return self.method == "holdout" or self.group is not None
 
 
-def shuffle_keys(header: Header, table: Table) -> Hashes:
-    """For each row its hash, and its group's hash or zero."""
+def shuffle_keys(header: Header, table: Table, wider: Header | None = None) -> Hashes:
+    """For each row its hash, and its group's hash or zero.
+
+    If statements read the `wider` columns, a hash of those follows. Otherwise the order of the
+    file would choose among rows that differ only there.
+    """
     hashes = row_hashes(header, table)
     groups = np.zeros_like(hashes) if table.group is None else group_hashes(table.group)
-    return np.stack([hashes, groups])
+    return np.stack([hashes, groups, *([row_hashes(wider, table)] if wider else [])])
 
 
 def shuffle(keys: Hashes, seed: int, stream: int) -> Indices:
@@ -53,8 +57,7 @@ def shuffle(keys: Hashes, seed: int, stream: int) -> Indices:
 
     A seed that did not depend on the table would pick fixed ranks, not independent rows.
     """
-    hashes, groups = keys
-    canonical = np.lexsort((groups, hashes))
+    hashes, canonical = keys[0], np.lexsort(keys[::-1])
     start = mix(mix(hashes.sum(keepdims=True)) + np.uint64(4 * seed + stream))
     draws = mix(start + GOLDEN * np.arange(1, len(hashes) + 1, dtype=np.uint64))
     return canonical[np.argsort(draws)]

@@ -70,7 +70,7 @@ def verify_document(
     with localcontext(PRECISE):
         form = read_form(document["model"], metadata)
         groups = read_groups(document) if "groups" in metadata.certificate else None
-        jobs = with_roles(metadata, parts, map_parts)
+        jobs = with_roles(metadata, groups, parts, map_parts)
         found = recount(metadata, form, jobs, map_parts)
         reasons, checked = _settled(checks(metadata, form, found))
         if groups and not reasons:  # Their price rests on the rest.

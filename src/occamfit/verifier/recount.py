@@ -63,14 +63,16 @@ def all_counted(parts: Parts) -> list[Job]:
     return [(part, None) for part in parts]
 
 
-def with_roles(metadata: Metadata, parts: Parts, map_parts: MapParts) -> list[Job]:
+def with_roles(
+    metadata: Metadata, subgroups: Metadata | None, parts: Parts, map_parts: MapParts
+) -> list[Job]:
     """It takes a pass over the parts for the row hashes, if the shuffle needs them."""
     jobs = all_counted(parts)
     if "group" in metadata.certificate or metadata.certificate["method"] == "holdout":
-        pieces = list(map_parts(partial(_hashes_and_groups, metadata), parts))
+        pieces = list(map_parts(partial(_sort_keys, metadata, subgroups), parts))
         ends, keys = np.cumsum([piece.shape[1] for piece in pieces]), np.hstack(pieces)
         del pieces
-        roles = np.split(shuffle.roles(metadata.certificate, *keys), ends[:-1])
+        roles = np.split(shuffle.roles(metadata.certificate, keys), ends[:-1])
         jobs = list(zip(parts, roles, strict=True))
     return jobs
 
@@ -98,14 +100,18 @@ def _asked(metadata: Metadata, form: Form) -> list[Cells]:
     return list(asked)
 
 
-def _hashes_and_groups(metadata: Metadata, part: Part) -> Words:
+def _sort_keys(metadata: Metadata, subgroups: Metadata | None, part: Part) -> Words:
     table = part()
-    hashes = shuffle.row_hashes(table, metadata)
-    if "group" not in metadata.certificate:
-        return hashes[np.newaxis]
-    if table.group is None:
-        raise InputError("This certificate counts one row of each group, so it needs the groups.")
-    return np.stack([hashes, shuffle.words(table.group)])
+    keys = [shuffle.row_hashes(table, metadata)]
+    if "group" in metadata.certificate:
+        if table.group is None:
+            raise InputError(
+                "This certificate counts one row of each group, so it needs the groups."
+            )
+        keys.append(shuffle.words(table.group))
+    if subgroups:
+        keys.append(shuffle.row_hashes(table, subgroups))
+    return np.stack(keys)
 
 
 def _count(metadata: Metadata, form: Form, asked: list[Cells], job: Job) -> Recount:

@@ -57,17 +57,17 @@ def sketch(hashes: Words, version: int) -> Words:
     return distinct[: 128 if version == 1 else 512].copy()
 
 
-def roles(certificate: Json, hashes: Words, groups: Words | None = None) -> Roles:
-    """Whether each row is counted, is kept only for fitting, or is left out."""
-    seed = int(certificate["seed"])
+def roles(certificate: Json, keys: Words) -> Roles:
+    """Whether each row is counted, is kept only for fitting, or is left out.
+
+    `keys` are what the rows are sorted by: their hashes, any group's word, and any second hash.
+    """
+    seed, hashes = int(certificate["seed"]), keys[0]
     role = np.full(len(hashes), LEFT_OUT, dtype=np.int8)
-    if groups is None:  # Rows with one hash are alike, unless subgroups read other columns.
-        kept = np.argsort(hashes, kind="stable" if "groups" in certificate else None)
-    else:
-        kept = np.lexsort((groups, hashes))
-    if groups is not None:
+    kept = np.lexsort(keys[::-1]) if len(keys) > 1 else np.argsort(hashes)
+    if "group" in certificate:
         shuffled = _shuffle(hashes[kept], seed, stream=1)
-        _, firsts = np.unique(groups[kept[shuffled]], return_index=True)
+        _, firsts = np.unique(keys[1, kept[shuffled]], return_index=True)
         kept = kept[np.sort(shuffled[firsts])]
     role[kept] = COUNTED
     if certificate["method"] == "holdout":

@@ -55,8 +55,13 @@ def settle(asked: Asked, sample: Table) -> Question:
 
 
 def groups_of(asked: Asked, sample: Table) -> tuple[Partition, ...]:
-    partitions = []
+    partitions: list[Partition] = []
     for grouping in dict.fromkeys(asked.by):
+        if any(it.column == grouping.column for it in partitions):
+            raise InputError(
+                f"--by names {quoted(grouping.column)} twice. Give all of its cuts at once, as in "
+                "age=40,65, or one unit."
+            )
         partition = _partition(grouping, sample, "year")
         if partition.kind == "number" and partition.split == "values":
             partition = _values_or_bands(sample.by_name[grouping.column])

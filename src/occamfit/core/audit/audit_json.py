@@ -60,7 +60,7 @@ def audit_to_json(audit: Audit) -> dict[str, Any]:
 
 
 def audit_from_json(fields: Fields, model: Model | None) -> Audit:
-    """From fields that fit the schema. Each `where` must say what its statement is about."""
+    """From fields that fit the schema. Its words must name the rows that are meant."""
     try:
         audit = _audit(fields, model)
         words = [statement.where for statement in audit.statements]
@@ -69,6 +69,11 @@ def audit_from_json(fields: Fields, model: Model | None) -> Audit:
     for stated, meant in zip(fields["statements"], words, strict=True):
         if stated.get("where") != meant:
             raise InputError(f"a statement about {meant!r} says {stated.get('where')!r} instead")
+    period, limits = audit.question.period, len(audit.question.limits)
+    names = (period.value(at) for at in range(len(period.cells))) if period else ()
+    for look, name in zip(audit.looks, (it for it in names for _ in range(limits)), strict=False):
+        if look.period != name:
+            raise InputError(f"a look at the period {name!r} says {look.period!r} instead")
     return audit
 
 

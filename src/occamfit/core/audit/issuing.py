@@ -1,7 +1,6 @@
 """The functions that issue an audit, or add groups to a certificate. Both recount the rows."""
 
 import math
-import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial, reduce
@@ -12,7 +11,7 @@ import numpy as np
 
 from occamfit.arrays import Mask
 from occamfit.core.audit.counting import MOST_GROUPS, MOST_PERIODS, Counts, check_cells, count
-from occamfit.core.audit.monitoring import looks
+from occamfit.core.audit.monitoring import in_time, looks
 from occamfit.core.audit.partition import Partition
 from occamfit.core.audit.question import Question
 from occamfit.core.audit.ranges import Ranges
@@ -23,10 +22,7 @@ from occamfit.core.certificate import Certificate
 from occamfit.core.conditions import Path
 from occamfit.core.issuing import row_masks
 from occamfit.tables.parts import Part, Parts, map_parts
-from occamfit.tables.source import quoted
 from occamfit.tables.table import InputError
-
-_WHOLE = re.compile(r"[0-9]+")
 
 
 def issue_audit(question: Question, parts: Parts, proposed: Sequence[Path] = ()) -> Audit:
@@ -50,7 +46,7 @@ def issue_groups(certificate: Certificate, question: Question, parts: Parts) -> 
     question = replace(question, confidence=certificate.confidence, model=model)
     if route.method == "all_rows":  # That price names the model's answers, but not its risks.
         question = replace(question, scores=None, bands=None)
-    masks, _ = row_masks(model.header, parts, route, map_parts)
+    masks, _ = row_masks(model.header, parts, route, map_parts, question.header)
     ranges = _counted(question, (), parts, [mask and mask[1] for mask in masks])
     nats = certificate.bits * math.log(2)
     nats += certificate.decision.cut_nats if certificate.decision else 0.0
@@ -72,7 +68,7 @@ def _counted(
     )
     bands, period = question.bands, question.period
     bands = bands and met(bands, (key[1] for key in counts.groups[0].risks), MOST_GROUPS)
-    period = period and met(period, (key[0] for key in counts.periods), MOST_PERIODS, _in_time)
+    period = period and met(period, (key[0] for key in counts.periods), MOST_PERIODS, in_time)
     return Ranges(replace(question, by=by, bands=bands, period=period), counts)
 
 
@@ -86,29 +82,13 @@ def _with_cells(
     partition: Partition,
     met: Iterable[Any],
     most: int,
-    order_text: Callable[[Partition, list[str]], list[str]] | None = None,
+    order: Callable[[Partition, list[Any]], list[Any]] | None = None,
 ) -> Partition:
     distinct = set(met)
     cells = sorted(distinct - {None})
     check_cells(partition, len(cells), most)
+    cells = order(partition, cells) if order else cells
     spellings: tuple[str, ...] = ()
     if partition.kind == "text":
-        cells = order_text(partition, cells) if order_text else cells
         spellings = tuple(counts.spellings[partition.column, key] for key in cells)
     return replace(partition, cells=(*cells, *[None] * (None in distinct)), spellings=spellings)
-
-
-def _in_time(period: Partition, keys: list[str]) -> list[str]:
-    """Such as "Q3 2024" or "week 9". Words have no order that would last as periods are added."""
-
-    def numbers(key: str) -> list[int]:
-        return list(map(int, sorted(_WHOLE.findall(key), key=lambda digits: len(digits) != 4)))
-
-    shapes = {_WHOLE.sub("0", key): key for key in keys}
-    if len(shapes) > 1 or len({tuple(numbers(key)) for key in keys}) < len(keys):
-        examples = " and ".join(map(quoted, [*shapes.values(), *keys][:2]))
-        raise InputError(
-            f"The periods in {quoted(period.column)}, such as {examples}, have no clear order. "
-            "Give dates, numbers, or names that differ only in their numbers, such as 2024-Q1."
-        )
-    return sorted(keys, key=numbers)

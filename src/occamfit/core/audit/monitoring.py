@@ -1,13 +1,50 @@
 """Alarms whose chance of ever being false is at most δ, however many periods follow."""
 
+import re
 from collections.abc import Iterator
 from itertools import accumulate
+from typing import Any
 
 from occamfit.core.audit.counting import Cells
+from occamfit.core.audit.partition import Partition
 from occamfit.core.audit.question import Limit, Question
 from occamfit.core.audit.ranges import FREE, Ranges, by_cell, shared
 from occamfit.core.audit.result import Look
 from occamfit.core.rounding import at_least
+from occamfit.tables.source import quoted
+from occamfit.tables.table import InputError
+
+_WHOLE = re.compile(r"[0-9]+")
+
+
+def in_time(period: Partition, cells: list[Any]) -> list[Any]:
+    """Refuses periods that a later one might sort before, which would change their verdicts."""
+    unclear = []
+    if period.kind == "number":  # 2024.10 would come before 2024.9.
+        unclear = [cell for cell in cells if cell % 1]
+    elif period.kind == "text":
+        shapes = {_WHOLE.sub("0", key): key for key in cells}
+        places = {_numbers(key): key for key in cells}
+        unclear = [key for key in cells if not _has_one_order(key) or places[_numbers(key)] != key]
+        unclear = list(shapes.values()) if len(shapes) > 1 else unclear
+        cells = sorted(cells, key=_numbers)
+    if unclear:
+        raise InputError(
+            f"The periods in {quoted(period.column)}, such as "
+            f"{' and '.join(map(quoted, unclear[:2]))}, have no clear order. Give dates, whole "
+            "numbers, or names that differ only in their numbers and have any year in full, such "
+            "as 2024-Q1."
+        )
+    return cells
+
+
+def _numbers(key: str) -> tuple[int, ...]:
+    return tuple(map(int, sorted(_WHOLE.findall(key), key=lambda digits: len(digits) != 4)))
+
+
+def _has_one_order(key: str) -> bool:
+    lengths = list(map(len, _WHOLE.findall(key)))
+    return len(lengths) <= 1 or lengths.count(4) == 1
 
 
 def looks(ranges: Ranges) -> Iterator[Look]:

@@ -130,12 +130,13 @@ class Audit:
         assumptions = [
             "The model never saw these rows, and they had no say in its threshold.",
             "The rows are independent, and come from the population of later use.",
-            "The questions, the way cells are read and the confidence were fixed in advance.",
+            "The questions, the positive class, the way cells are read and the confidence were "
+            "fixed in advance.",
         ]
         if self.looks:
             assumptions.append(
-                "Each period is complete, and none is left out. Alarms allow for drift, but the "
-                "other statements take all periods as one population."
+                "Each period is complete, none is left out, and each new one sorts last. Alarms "
+                "allow for drift, but the other statements take all periods as one population."
             )
         if self.unlabelled:
             assumptions.append("The claims are about rows that get a label.")

@@ -11,13 +11,16 @@ def unchecked_in_audit(plan: Plan) -> Iterator[str]:
     yield from (DOUBT + it for it in plan.doubts)
     yield "That the rows are independent and come from the population of later use."
     yield "That these rows played no part in making the model or in choosing it from others."
-    yield "That the questions, the confidence and the way cells are read were fixed in advance."
+    yield (
+        "That the questions, the positive class, the confidence and the way cells are read were "
+        "fixed in advance."
+    )
     if added := [word for word in plan.reading["na"] if word not in Reading().na]:
         yield f"That these words for a gap were not picked by their labels: {', '.join(added)}"
     yield from _cuts(plan)
     if plan.stated.get("search"):
         yield "That the search missed no weak spot, and that each condition earns its price."
-    yield "The file's words: its assumptions and notices, and its names for periods."
+    yield "The file's assumptions and notices."
 
 
 def unchecked_in_groups(plan: Plan) -> Iterator[str]:

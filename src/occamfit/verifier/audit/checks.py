@@ -9,7 +9,7 @@ from occamfit.tables.text import plural
 from occamfit.verifier.audit.alarms import look_faults
 from occamfit.verifier.audit.gaps import gap_faults
 from occamfit.verifier.audit.pairs import ordered_pairs
-from occamfit.verifier.audit.partitions import Price
+from occamfit.verifier.audit.partitions import Partition, Price
 from occamfit.verifier.audit.plan import Plan
 from occamfit.verifier.audit.ranges import Range
 from occamfit.verifier.audit.rates import Name, name_of, rates
@@ -57,9 +57,21 @@ def _of_table(plan: Plan, found: Tally) -> Iterator[Check]:
         faults = (
             fault
             for at, it in enumerate(plan.partitions)
-            for fault in it.faults(found["cells", at], len(found.values[at]), found.probabilities)
+            for fault in it.faults(found["cells", at])
         )
-        yield "Each partition has the split that is due, and just the cells with rows.", faults
+        yield "The groups, bands and periods are just those that have rows.", faults
+    if plan.whole and plan.form:
+        yield "The predictions are those of the model in the file, and of no column.", ()
+    if plan.bands:
+        yield "Whether the scores are probabilities.", _score_faults(plan, plan.bands, found)
+
+
+def _score_faults(plan: Plan, bands: Partition, found: Tally) -> Iterator[str]:
+    outside, between = found["scores"]
+    if bands.split == "cuts" and outside:
+        yield "The scores are taken as probabilities, but some are not from 0 to 1."
+    if bands.split != "cuts" and plan.whole and between and not outside:
+        yield "The scores are probabilities, but their calibration is left out."
 
 
 def _table_faults(plan: Plan, found: Tally) -> Iterator[str]:

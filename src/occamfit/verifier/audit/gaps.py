@@ -17,7 +17,8 @@ _MOST = 50
 
 def gap_faults(plan: Plan, names: Sequence[Name]) -> Iterator[str]:
     """`names` are those of the file's statements."""
-    rates = {at: it._replace(group=it.group[:1]) for at, it in enumerate(names) if it.group}
+    compared = ((at, it) for at, it in enumerate(names) if it.metric != "score")
+    rates = {at: it._replace(group=it.group[:1]) for at, it in compared if it.group}
     listed = defaultdict[Name, dict[Any, Decimal]](dict)
     for gap in plan.stated.get("gaps", ()):
         pair = higher, lower = gap["higher"], gap["lower"]

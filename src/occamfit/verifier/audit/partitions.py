@@ -23,7 +23,6 @@ from occamfit.verifier.document import Json, Outline
 Price = tuple[Decimal, int]
 """A weight, and a number of pointers."""
 
-FEW = 12
 SCORES = 0
 """How the code knows the scores, which a model may give in place of a column."""
 RISK_CUTS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9]
@@ -76,7 +75,7 @@ class Partition:
             return math.nextafter(low, math.inf), high
         first, months = date.fromisoformat(cell), _MONTHS.get(self.split, 0)
         late = first.day > 1 or (first.month - 1) % months if months else 0
-        if late or (self.split == "week" and first.weekday()):
+        if late or (self.split == "week" and first.weekday()) or first.isoformat() != cell:
             raise senseless(f"{quoted(cell)} is not the first day of a {self.split}")
         days = sum(monthrange(first.year, first.month + it)[1] for it in range(months))
         start = period(first.isoformat())[0]
@@ -94,21 +93,16 @@ class Partition:
         at = np.searchsorted(highs[:-1], column.values)
         return np.where(lows[at] <= column.values, at, np.where(column.gaps(), gap, other))
 
-    def faults(self, rows: Sequence[int], values: int, probabilities: bool) -> Iterator[str]:
-        """`rows` are by position, and `values` is the number of distinct ones, up to FEW + 1."""
+    def faults(self, rows: Sequence[int]) -> Iterator[str]:
+        """`rows` are by position."""
         if rows[-1]:
             yield f"The cells of {self.name} leave out {rows[-1]:,} of the rows."
         for at in (at for at, found in enumerate(rows[:-1]) if not found):
             yield f"There is no row with {self.words(at)}, but the file lists that cell."
-        if self.kind != "number":
-            return
-        if self.role == "bands" and probabilities:
-            if (self.split, self.cuts) != ("cuts", RISK_CUTS):
-                yield "The scores are probabilities, but do not have the cuts for those."
-        elif self.role != "by" or self.split != "cuts":
-            due = "values" if values <= FEW or self.role == "period" else "chosen"
-            if self.split != due:
-                yield f'The rows give {self.name} the split "{due}", not "{self.split}".'
+        if self.role == "bands" and self.split == "cuts" and self.cuts != RISK_CUTS:
+            yield "The scores are taken as probabilities, but do not have the cuts for those."
+        if self.role == "period" and self.cuts:
+            yield "The periods are bands."
 
     def prices(self, code: Code) -> list[Price]:
         """Of each cell, with the share of its split."""

@@ -87,7 +87,7 @@ def _of_scores(
         if not (n := controls + cases):
             continue
         yield ("risk", None, band), share_range(f"the risk in band {band}", cases, n, *risk(price))
-        if plan.bands and found.probabilities:
+        if plan.bands and plan.bands.split == "cuts":
             first, s = int(plan.bands.cells[band]), Decimal(int(sums[band])) / MILLION
             ends = [Decimal(it) for it in [0, *plan.bands.cuts, 1][first : first + 2]]
             words = f"the mean score in band {band}"

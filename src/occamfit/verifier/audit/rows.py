@@ -20,6 +20,9 @@ class Counted:
         table, roles = read_job(job)
         self.plan, self.faults = plan, set[str]()
         self.table = table if job[1] is None else table.take(np.flatnonzero(roles == COUNTED))
+        for it in plan.stated["columns"]:  # A rule's words rely on this.
+            if it.get("has_gaps") is False and self.table.by_name[it["name"]].gaps().any():
+                self.faults.add(f"The column {quoted(it['name'])} has gaps, but the file says not.")
         labels = self.table.labels
         self.labels = self._classes(map(plan.key, labels.classes), "label")[labels.codes]
         self.outcomes = np.zeros(0, dtype=np.intp)
@@ -47,12 +50,9 @@ class Counted:
     def cells(self, partition: Partition | None) -> Indices:
         if partition is None:
             return np.zeros(self.table.rows, dtype=np.intp)
-        return partition.positions(self.column(partition))
-
-    def column(self, partition: Partition) -> Column:
         if partition is self.plan.bands:
-            return Column(partition.column, "number", self.scores)
-        return self.table.by_name[partition.column]
+            return partition.positions(Column(partition.column, "number", self.scores))
+        return partition.positions(self.table.by_name[partition.column])
 
     def _filled(self, name: str) -> Column:
         if (column := self.table.by_name[name]).gaps().any():

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from occamfit.arrays import Floats, Integers
-from occamfit.verifier.audit.partitions import FEW, SCORES, Partition, rule_price
+from occamfit.verifier.audit.partitions import SCORES, Partition, rule_price
 from occamfit.verifier.audit.plan import Plan
 from occamfit.verifier.audit.rows import Counted
 from occamfit.verifier.code import Code
@@ -27,8 +27,6 @@ class Tally:
     width: int
     fingerprint: int
     faults: frozenset[str]
-    values: Sequence[Floats]
-    """For each partition of numbers, its distinct values, or enough to show that they are many."""
     counts: Mapping[Any, Integers]
     """By the names that this module gives them. With a position in `by`, or None for all rows."""
 
@@ -37,16 +35,11 @@ class Tally:
             max(self.width, other.width),
             (self.fingerprint + other.fingerprint) % 2**64,
             self.faults | other.faults,
-            [_few(np.append(*both)) for both in zip(self.values, other.values, strict=True)],
             {name: it + other.counts[name] for name, it in self.counts.items()},
         )
 
     def __getitem__(self, name: Any) -> Any:
         return self.counts[name].tolist()
-
-    @property
-    def probabilities(self) -> bool:
-        return "scores" in self.counts and not self["scores"][0] and bool(self["scores"][1])
 
     def code(self, plan: Plan) -> Code:
         return _code(plan, self["rows"], lambda *cells: self["pointer", cells])
@@ -94,13 +87,9 @@ def _count(plan: Plan, asked: list[Cells], job: Job) -> Tally:
     made = [rows.scores] if any(it[0] == SCORES for it in asked) else []
     for name, found in count_cells(table, made, asked, [slice(None)]):
         counts["pointer", name] = found
-    values = [
-        _few(rows.column(it).values) if it.kind == "number" else np.zeros(0)
-        for it in plan.partitions
-    ]
     counts = {name: np.asarray(it, dtype=np.int64) for name, it in counts.items()}
     fingerprint = int(row_hashes(table, plan).sum())
-    return Tally(table.width, fingerprint, frozenset(rows.faults), values, counts)
+    return Tally(table.width, fingerprint, frozenset(rows.faults), counts)
 
 
 def _of_predictions(plan: Plan, rows: Counted, axes: Mapping[Any, Any]) -> Entries:
@@ -140,10 +129,3 @@ def _cross(*axes: tuple[NDArray[Any], int], weights: Floats | None = None) -> ND
         flat *= length
         flat += positions
     return np.bincount(flat, weights, math.prod(shape)).reshape(shape)
-
-
-def _few(values: Floats) -> Floats:
-    for some in values[:1000], values:  # The first rows mostly settle it.
-        if len(distinct := np.unique(some[~np.isnan(some)])) > FEW:
-            break
-    return distinct[: FEW + 1].copy()
