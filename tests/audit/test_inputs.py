@@ -134,7 +134,7 @@ def test_an_occamfit_model_is_audited_only_on_rows_that_it_never_saw():
         ({"predictions": "holed"}, r"\"holed\" has gaps.*needs a prediction"),
         ({"predictions": "said", "against": "holed"}, r"\"holed\" has gaps"),
         ({"scores": [None, *range(299)]}, "has gaps.*needs a score"),
-        ({"scores": "site"}, "is not a number"),
+        ({"scores": "site"}, "scores are numbers"),
         ({"predictions": "siad"}, 'Did you mean "said"'),
         ({"predictions": ["no"] * 5}, "X has 300 rows, but the predictions has 5"),
         ({"predictions": "said", "by": "ill"}, "is the target"),
@@ -205,3 +205,60 @@ def test_a_yes_is_the_positive_class_unless_another_is_named(labels, positive):
     assert ("Name a --positive" in str(result)) == (positive is None)
     named = occamfit.audit(None, labels * 5, predictions=labels * 5, positive=labels[1])
     assert named.question.positive == labels[1]
+
+
+def test_the_outcome_is_no_weak_spot():
+    X, y = patients(3000)
+    X = X.drop(columns=["risk", "rival"]).assign(ill=y)
+    asked = {"predictions": "said", "search": True}
+    named = occamfit.audit(X, "ill", **asked)
+    assert occamfit.audit(X, X.ill, **asked).statements == named.statements
+    assert occamfit.verify(named, X, X.ill)
+    with pytest.warns(occamfit.Notice, match='"ill" is a copy of the outcome'):
+        assert not occamfit.audit(X, y.to_numpy(), **asked).weak_spots
+
+
+def test_ignored_columns_are_not_searched():
+    X, y = patients(3000)
+    X = X.drop(columns="rival")
+    assert occamfit.audit(X, y, predictions="said", search=True).weak_spots
+    assert not occamfit.audit(X, y, predictions="said", search=True, ignore="risk").weak_spots
+
+
+def test_an_index_in_another_order_is_noticed():
+    X, y = patients(300)
+    with pytest.warns(occamfit.Notice, match="X and the said have the same index"):
+        occamfit.audit(X[["age"]], y, predictions=X.said[::-1])
+    with pytest.warns(occamfit.Notice, match="X and the target have the same index"):
+        occamfit.OccamTreeClassifier(max_depth=1).fit(X[["age"]], y[::-1])
+    assert not occamfit.audit(X[::-1], y[::-1], predictions=X.said[::-1]).notices
+
+
+@pytest.mark.parametrize(("scale", "threshold"), [(1, 50), (1000, 0.5)])
+def test_a_threshold_on_another_scale_is_noticed(scale, threshold):
+    X, y = patients(1000)
+    with pytest.warns(occamfit.Notice, match="on their scale"):
+        occamfit.audit(None, y, scores=X.risk * scale, threshold=threshold)
+    assert not occamfit.audit(None, y, scores=X.risk * scale, threshold=scale / 2).notices
+
+
+def test_a_threshold_replaces_an_estimators_own():
+    X, y = patients(1000)
+    model = LogisticRegression().fit(X[["risk"]][:500], y[:500])
+    X, y = X[["risk"]][500:], y[500:]
+    wrong = (model.predict_proba(X)[:, 1] >= 0.2) != (y == "yes")
+    assert occamfit.audit(X, y, model=model, threshold=0.2).statements[0].hits == wrong.sum()
+
+
+@pytest.mark.parametrize(
+    ("asked", "message"),
+    [
+        ({"scores": "said"}, "Give predicted classes as --predictions"),
+        ({"scores": "day"}, "holds a date"),
+        ({"predictions": "said", "against": make_pipeline(LinearSVC())}, "not as a Pipeline"),
+        ({"predictions": "said", "by": {"age": [30]}}, "not as a dict"),
+    ],
+)
+def test_a_column_of_the_wrong_sort_is_named(asked, message):
+    with pytest.raises(occamfit.InputError, match=message):
+        occamfit.audit(*patients(100), **asked)

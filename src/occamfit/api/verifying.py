@@ -56,8 +56,8 @@ def verify(
     if "audit" in document and not replay:
         columns = Columns(X, dict(model.question.beside) if isinstance(model, Audit) else {})
         names = [column["name"] for column in document.get("model", {}).get("columns", ())]
-        if isinstance(y, str):
-            request, y = replace(request, target=y), None
+        if isinstance(y, str) or columns.holds(y):
+            request, y = replace(request, target=columns.name(y, "y")), None
         return verify_document(document, columns.reader(y, None, names, request), map_parts)
     if not replay:
         return verify_document(document, data_parts(X, y, groups, request), map_parts)

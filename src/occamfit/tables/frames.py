@@ -43,7 +43,9 @@ def with_columns(X: Any, columns: Mapping[str, Any], names: Sequence[str] = ()) 
     if (source.by_position or (made_up and set(names).isdisjoint(own))) and len(names) == len(own):
         own = names
     added = [_one_column(source, values, name) for name, values in columns.items()]
-    return _InMemory([*source.arrays, *added], [*own, *columns], source.rows)
+    wider = _InMemory([*source.arrays, *added], [*own, *columns], source.rows, source.index)
+    wider.notices = source.notices
+    return wider
 
 
 def has_column_names(X: Any) -> bool:
@@ -60,11 +62,13 @@ def labelled_rows(y: Any, rows: int, reading: Reading) -> tuple[Indices, Target]
 
 
 class _InMemory(Source):
-    def __init__(self, columns: Any, labels: Sequence[object], rows: int) -> None:
+    def __init__(
+        self, columns: Any, labels: Sequence[object], rows: int, index: Any = None
+    ) -> None:
         limits.check(len(labels), limits.COLUMNS, "The table", "columns")
         self.by_position = not any(isinstance(label, str) for label in labels)
         self.names = [f"x{at}" if self.by_position else str(it) for at, it in enumerate(labels)]
-        self.rows, self.arrays = rows, columns
+        self.rows, self.arrays, self.index = rows, columns, index
 
     def load(self, positions: Sequence[int], numeric: bool) -> Iterator[Unparsed]:
         return (_column(self.arrays[at], self.names[at]) for at in positions)
@@ -74,7 +78,7 @@ def _source(X: Any) -> _InMemory:
     if isinstance(X, _InMemory):
         return X
     if _is(X, "pandas", "DataFrame"):
-        return _InMemory([column for _, column in X.items()], list(X.columns), len(X))
+        return _InMemory([column for _, column in X.items()], list(X.columns), len(X), X.index)
     if _is(X, "polars", "DataFrame"):
         return _InMemory(X.get_columns(), X.columns, X.height)
     if hasattr(X, "toarray"):
@@ -108,7 +112,7 @@ def _array(values: Any) -> NDArray[Any]:
     return np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
 
 
-def _beside(source: Source, values: Any, name: str | None, default: str) -> Named | None:
+def _beside(source: _InMemory, values: Any, name: str | None, default: str) -> Named | None:
     """The labels or the groups, as a named column of the source's length."""
     if values is None:
         return None
@@ -118,7 +122,7 @@ def _beside(source: Source, values: Any, name: str | None, default: str) -> Name
     return name, _column(values, name)
 
 
-def _one_column(source: Source, values: Any, noun: str) -> Any:
+def _one_column(source: _InMemory, values: Any, noun: str) -> Any:
     """A series or a flat array, of the source's length."""
     if _is(values, "pandas", "DataFrame") and values.shape[1] == 1:
         values = values.iloc[:, 0]
@@ -134,7 +138,19 @@ def _one_column(source: Source, values: Any, noun: str) -> Any:
             f"Found inconsistent numbers of samples: X has {source.rows:,} rows, "
             f"but the {noun} has {len(values):,}."
         )
+    if _is(values, "pandas", "Series") and _is_reordered(source.index, values.index):
+        notice = (
+            f"X and the {noun} have the same index in different orders, but rows are paired by "
+            f"position. To pair them by index, take .loc[X.index] of the {noun}."
+        )
+        source.notices = (*source.notices, notice)
     return values
+
+
+def _is_reordered(index: Any, other: Any) -> bool:
+    if index is None or index.nlevels != other.nlevels or index.equals(other):
+        return False
+    return bool(index.isin(other).all() and other.isin(index).all())
 
 
 def _column(values: Any, name: str) -> Unparsed:

@@ -1,7 +1,7 @@
 """Auditing any model from its predictions."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -33,6 +33,7 @@ def audit(
     misses: Label | None = None,
     positive: Label | None = None,
     threshold: float | None = None,
+    ignore: str | Sequence[str] = (),
 ) -> Audit:
     """Certify how a model does on rows that it never saw: overall, by group, and over time.
 
@@ -69,7 +70,10 @@ def audit(
         The class of the cases, which a high score stands for. The default is yes, true or 1 if
         the labels are such a pair, or else with scores the later of two in sorted order.
     threshold : float, optional
-        With `scores` alone: a score of at least this predicts `positive`.
+        With `scores` alone, or another library's model: a score of at least this predicts
+        `positive`.
+    ignore : str or list of str, optional
+        Columns to leave out of the search.
 
     Returns
     -------
@@ -83,9 +87,9 @@ def audit(
         if predictions is not None or scores is not None:
             raise InputError("Give either a model, or its predictions, its scores or both.")
         predictions, scores, positive, doubts = answers_of(model, X, y, positive)
-        record = None
+        predictions, record = predictions if threshold is None else None, None
     columns, in_file = Columns(X), isinstance(X, str | os.PathLike)
-    if in_file or isinstance(y, str):
+    if in_file or isinstance(y, str) or columns.holds(y):
         target, y = columns.name(y, "y") or (record and record.model.header.target), None
     else:
         own = getattr(y, "name", None)
@@ -107,6 +111,7 @@ def audit(
         max_error,
         min_recall or {},
         confidence,
+        (ignore,) if isinstance(ignore, str) else tuple(ignore),
         beside=columns.beside,
         doubts=doubts,
     )

@@ -93,7 +93,7 @@ class Asked:
         groupings = (*self.by, *filter(None, [self.period]))
         kinds: dict[str, Kind | None] = dict.fromkeys(it.column for it in groupings)
         kinds |= dict.fromkeys(self.categorical, "text")
-        roles: list[tuple[str | None, Kind]] = [(self.scores, "number")]
+        roles: list[tuple[str | None, Kind | None]] = [(self.scores, None)]
         roles += [(self.predictions, "text"), (self.against, "text")]
         kinds |= {name: kind for name, kind in roles if name is not None}
         for name in (kinds.keys() - self.categorical) | (model.kinds.keys() - model.optional):

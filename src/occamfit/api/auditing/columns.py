@@ -24,16 +24,28 @@ class Columns:
             return given
         if isinstance(self.X, str | os.PathLike):
             raise InputError(f"X is a file, so give {default} as the name of one of its columns.")
+        if hasattr(type(given), "fit") or not (isinstance(given, list | tuple) or np.ndim(given)):
+            raise InputError(
+                f"Give {default} as the name of a column of X or as an array with a cell for each "
+                f"row, not as a {type(given).__name__}."
+            )
         own = getattr(given, "name", None)
+        if self.holds(given):
+            return own
         name = own if isinstance(own, str) and own else default
         taken = {*(self.X.columns if has_column_names(self.X) else ()), *self.beside}
-        if name in taken and name not in self.beside and _are_equal(self.X[name], given):
-            return name
         name = default if name in taken else name
         while name in taken:
             name += "_"
         self.beside[name] = given
         return name
+
+    def holds(self, given: Any) -> bool:
+        """Whether this is one of X's own columns."""
+        name = getattr(given, "name", None)
+        if not (isinstance(name, str) and has_column_names(self.X) and name in self.X.columns):
+            return False
+        return type(self.X[name]) is type(given) and bool(self.X[name].equals(given))
 
     def grouping(self, given: Any, default: str) -> Grouping:
         name = self.name(given, default) or ""
@@ -57,7 +69,3 @@ class Columns:
         require_groups(request, groups)
         table = from_frame(with_columns(X, self.beside, names), y, groups=groups, request=request)
         return [partial(read_part, table)]
-
-
-def _are_equal(column: Any, given: Any) -> bool:
-    return type(column) is type(given) and bool(column.equals(given))

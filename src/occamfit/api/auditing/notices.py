@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from occamfit.api.auditing.asked import Asked
 from occamfit.api.auditing.survey import Survey
 from occamfit.core.audit.result import Audit
@@ -12,9 +14,20 @@ from occamfit.core.hashing import lowest, row_hashes
 from occamfit.core.header import Header
 from occamfit.core.notices import Doubt
 from occamfit.tables.source import quoted
+from occamfit.tables.table import Table
 from occamfit.tables.text import some_of
 
-_TOO_MANY_FOR_LUCK = 100
+_TOO_MANY_FOR_LUCK, _FEW = 100, 0.01
+
+
+def outcome_copies(table: Table) -> Iterator[str]:
+    """Columns with one value of their own for each class."""
+    codes = table.labels.codes
+    _, examples = np.unique(codes, return_index=True)
+    for column in table.columns:
+        by_class = column.values[examples]
+        if len(set(by_class)) == len(examples) and (by_class[codes] == column.values).all():
+            yield column.name
 
 
 def table_notices(asked: Asked, survey: Survey) -> Iterator[str]:
@@ -30,6 +43,16 @@ def table_notices(asked: Asked, survey: Survey) -> Iterator[str]:
             f"{columns_look(ids)} like an id that repeats. Rows of one patient or customer are not "
             "independent, which voids the audit: keep one row of each, drawn at random."
         )
+    for name in outcome_copies(sample) if asked.search else ():
+        if name not in (asked.predictions, asked.scores, asked.against):
+            yield f"Column {quoted(name)} is a copy of the outcome, so the search leaves it out."
+    if asked.threshold is not None and asked.scores is not None:
+        scores = sample.by_name[asked.scores].values
+        if not _FEW < np.mean(scores >= asked.threshold) < 1 - _FEW:
+            yield (
+                f"The scores run from {scores.min():g} to {scores.max():g}, and nearly all are on "
+                f"one side of the threshold {asked.threshold:g}. Is it on their scale?"
+            )
     if asked.record and survey.seen:
         model = asked.record.model
         yield from check_unseen(asked.record, model.header.within(first), survey.seen, first)
@@ -43,7 +66,10 @@ def table_notices(asked: Asked, survey: Survey) -> Iterator[str]:
 def finding_notices(audit: Audit, asked: Asked) -> Iterator[str]:
     overall = [it for it in audit.statements if it.family == "overall"]
     if absent := [quoted(it.label) for it in overall if it.metric == "recall" and not it.rows]:
-        yield f"No row has the label {some_of(absent, 3)}, so any such prediction is an error."
+        yield (
+            f"No row has the label {some_of(absent, 3)}, so any such prediction is an error. "
+            "Are the predictions coded as the labels are?"
+        )
     is_perfect = any(it.metric == "error" and not it.hits for it in overall)
     if is_perfect and audit.rows >= _TOO_MANY_FOR_LUCK and asked.record is None:
         yield (

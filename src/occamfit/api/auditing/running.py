@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from occamfit.api.auditing.asked import Asked, Grouping
-from occamfit.api.auditing.notices import finding_notices, table_notices
+from occamfit.api.auditing.notices import finding_notices, outcome_copies, table_notices
 from occamfit.api.auditing.settling import groups_of, settle
 from occamfit.api.auditing.survey import Survey, survey
 from occamfit.core.audit.counting import predicted, searched_rows
@@ -90,7 +90,7 @@ def _proposed(question: Question, asked: Asked, sample: Table) -> list[Path]:
 
     # That errors gather where a model is unsure, or where its rival differs, is no finding.
     left_out = filter(None, (asked.predictions, asked.scores, asked.against, *asked.ignore))
-    keys = {text_key(name, False) for name in left_out}
+    keys = {text_key(name, False) for name in (*left_out, *outcome_copies(sample))}
     names = sorted(name for name in sample.by_name if text_key(name, False) not in keys)
     header, among = question.header, searched_rows(question, sample)
     wrong = predicted(question, question.answered(sample)) != header.class_indices(sample.labels)

@@ -92,10 +92,17 @@ def _values_or_bands(column: Column) -> Partition:
 
 def _bands(table: Table, name: str) -> Partition:
     require_filled(table, name, "a score")
-    scores = table.by_name[name].values
+    column = table.by_name[name]
+    if column.kind != "number":
+        held = quoted(column.spellings[-1][0]) if column.spellings else "a date"
+        raise InputError(
+            f"Column {quoted(name)} holds {held}, and scores are numbers. "
+            "Give predicted classes as --predictions (predictions=)."
+        )
+    scores = column.values
     if scores.min() >= 0 and scores.max() <= 1 and (scores % 1).any():
         return Partition(name, "number", "cuts", PROBABILITY_CUTS)
-    return _values_or_bands(table.by_name[name])
+    return _values_or_bands(column)
 
 
 def _with_predicted(header: Header, column: Column, sample: Table) -> Header:

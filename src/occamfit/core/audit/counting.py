@@ -146,10 +146,11 @@ def check_cells(partition: Partition, cells: int, most: int) -> None:
 
 
 def require_filled(table: Table, name: str, what: str) -> None:
-    if table.by_name[name].gaps().any():
+    if gaps := int(table.by_name[name].gaps().sum()):
         raise InputError(
-            f"Column {quoted(name)} has gaps, but every labelled row needs {what}. Leaving those "
-            "rows out could flatter the model, so fill them in or remove them yourself."
+            f"Column {quoted(name)} has gaps, {gaps:,} or more, but every labelled row needs "
+            f"{what}. Leaving those rows out could flatter the model, so fill them in or remove "
+            "them yourself."
         )
 
 

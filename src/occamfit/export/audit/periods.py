@@ -7,7 +7,7 @@ from occamfit.core.audit.result import Audit, Look
 from occamfit.core.rounding import percent_exact
 from occamfit.export.audit import wording
 from occamfit.export.audit.parts import Grid, Plot, Section
-from occamfit.tables.text import plural
+from occamfit.tables.text import plural, some_of
 
 _MOST_PERIODS, _LATEST = 12, 4  # For a terminal.
 
@@ -59,5 +59,6 @@ def _shortened(looks: Sequence[Look]) -> Iterator[list[str]]:
         if is_shown or len(run) == 1:
             yield from map(_line, run)
         else:
-            raised = sum(it.alarm for it in run)
-            yield [f"… {len(run):,} periods, {plural(raised, 'alarm') if raised else 'no alarm'}"]
+            raised = [wording.period_name(it.period) for it in run if it.alarm]
+            alarms_in = f"{plural(len(raised), 'alarm')}: {some_of(raised, _LATEST)}"
+            yield [f"… {len(run):,} periods, {alarms_in if raised else 'no alarm'}"]

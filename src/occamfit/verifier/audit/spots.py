@@ -16,7 +16,8 @@ def spot_faults(plan: Plan, found: Tally, stated: Mapping[Name, Json]) -> Iterat
     if plan.stated_columns < found.width:
         yield (
             f"The weak spots pay for {plan.stated_columns:,} of the table's {found.width:,} "
-            "columns beside the target: columns_considered is too small."
+            "columns beside the target: columns_considered is too small. If columns were added "
+            "after the audit, remove them."
         )
     due = Name("weak_spots", "error" if plan.misses is None else "recall", plan.misses)
     overall = stated[due._replace(family="overall")]
