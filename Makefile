@@ -22,13 +22,15 @@ mutants: $(VENV)/.test
 	$(BIN)/python tests/mutants.py
 
 # make bench DATA=path/to/data
-bench: $(VENV)/.test $(VENV)/.peers $(VENV)/fasterrisk/.ready
+bench: $(VENV)/.test $(VENV)/.peers $(VENV)/fasterrisk/.ready $(VENV)/pysubgroup/.ready
 	$(BIN)/python -m benchmarks "$(DATA)"
 
-# It pins old libraries, so it gets an environment of its own.
-$(VENV)/fasterrisk/.ready: | $(BIN)/python
+# These pin old libraries, so each gets an environment of its own.
+$(VENV)/fasterrisk/.ready: PEER = fasterrisk==0.1.10
+$(VENV)/pysubgroup/.ready: PEER = pysubgroup==0.9.0
+$(VENV)/fasterrisk/.ready $(VENV)/pysubgroup/.ready: | $(BIN)/python
 	$(PYTHON) -m venv $(@D)
-	$(@D)/bin/python -m pip install --quiet fasterrisk==0.1.10
+	$(@D)/bin/python -m pip install --quiet $(PEER)
 	@touch $@
 
 $(BIN)/python:

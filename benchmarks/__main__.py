@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
-for name in "risk", "decisions", "trees", "exact", "small_models", "replay", "classic", "scale":
+NAMES = "risk decisions audit trees exact small_models replay classic scale"
+
+for name in NAMES.split():
     print(f"\n## {name}\n", flush=True)
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *sys.argv[1:]], check=True)
