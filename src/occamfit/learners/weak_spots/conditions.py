@@ -12,12 +12,11 @@ from occamfit.core.codes import condition_row_sets, condition_terms, total_nats
 from occamfit.core.conditions import AtMost, Condition, IsMissing, OneOf, Until, holds
 from occamfit.core.frequencies import count_frequencies
 from occamfit.core.header import Header
-from occamfit.learners.portable import LN_2
+from occamfit.learners.portable import LN_2, dot
 from occamfit.learners.round_limits import round_limits
 from occamfit.tables.table import Column, Table
 
 _LIMITS, _CATEGORIES = 50, 100
-_STEPS = 2**30  # Multiples of its inverse add up exactly, in whatever order BLAS takes them.
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,9 +60,9 @@ class ColumnTests:
         by_bin = (
             np.bincount(bins[errors], minlength=size),
             np.bincount(bins, minlength=size),
-            np.rint(np.bincount(bins, expected, minlength=size) * _STEPS) / _STEPS,
+            np.bincount(bins, expected, minlength=size),
         )
-        return np.asarray(np.array(by_bin) @ self.covered.T)
+        return np.asarray(dot(np.array(by_bin)[:, None], self.covered))
 
 
 def _limits(column: Column) -> tuple[Sequence[AtMost | Until | OneOf], Indices]:

@@ -12,7 +12,7 @@ from occamfit.core.binomial import binomial_bound
 from occamfit.core.bounds import confidence_nats, pointer_nats
 from occamfit.core.conditions import Path, simplified
 from occamfit.core.header import Header
-from occamfit.learners import portable
+from occamfit.learners.portable import LN_2, log
 from occamfit.learners.weak_spots.conditions import ColumnTests
 from occamfit.tables.table import Table
 
@@ -34,7 +34,7 @@ def propose(
     """Rules over the named columns that cover many of the `wrong` rows `among` those searched."""
     columns = [ColumnTests.of(table.by_name[name], table, header) for name in names]
     columns = [column for column in columns if column.tests]
-    rows, nats = np.flatnonzero(among), confidence_nats(confidence) + portable.LN_2
+    rows, nats = np.flatnonzero(among), confidence_nats(confidence) + LN_2
     usual = binomial_bound(int(wrong[rows].sum()), len(rows), nats)
     search = _Search(columns, rows, wrong, np.full(table.rows, usual), nats)
     found: dict[Rule, Indices] = {}
@@ -82,7 +82,7 @@ class _Search:
         """For each column, the rule with the best further condition on it."""
         rows = self.covered(rule)
         errors, expected = np.flatnonzero(self.wrong[rows]), self.expected[rows]
-        price = self.nats + portable.LN_2 + pointer_nats(len(rule) + 1, len(self.wrong))
+        price = self.nats + LN_2 + pointer_nats(len(rule) + 1, len(self.wrong))
         price += sum(self.columns[at].nats[test] for at, test in rule)
         sums = [column.sums(rows, errors, expected) for column in self.columns]
         ends = np.cumsum([len(column.tests) for column in self.columns])
@@ -104,7 +104,7 @@ def _evidence(errors: Floats, rows: Floats, expected: Floats) -> Floats:
     """n · kl(seen ‖ expected), and less than nothing where no more errors were seen than that."""
 
     def part(seen: Floats, due: Floats) -> Floats:
-        return np.asarray(seen * portable.log(seen.clip(min=1e-9) / due.clip(min=1e-9)))
+        return np.asarray(seen * log(seen.clip(min=1e-9) / due.clip(min=1e-9)))
 
     nats = part(errors, expected) + part(rows - errors, rows - expected)
     return np.where(errors > expected, nats, -nats)
