@@ -12,6 +12,7 @@ import time
 import warnings
 from itertools import product
 from pathlib import Path
+from statistics import geometric_mean
 
 import numpy as np
 import polars as pl
@@ -120,8 +121,9 @@ def race(runs: int = 5) -> None:
             times.append((seconds, peer_seconds, peer_seconds / seconds))
             returned.append(len(subgroups))
             found += any(matches(it, inside) for it in subgroups)
-        ours, theirs, ratio = np.exp(np.log(times).mean(axis=0))
-        figures = f"{ours:.3f}", f"{theirs:.3f}", f"{ratio:.1f}", f"{np.min(times, axis=0)[2]:.1f}"
+        ours, theirs, ratios = zip(*times, strict=True)
+        figures = f"{geometric_mean(ours):.3f}", f"{geometric_mean(theirs):.3f}"
+        figures += f"{geometric_mean(ratios):.1f}", f"{min(ratios):.1f}"
         print_line(shape, conditions, *figures, tally(returned), found)
 
 
