@@ -16,7 +16,7 @@ from occamfit.core.conditions import AtMost, Below, Condition, IsMissing, OneOf,
 from occamfit.core.frequencies import Category, Frequencies, Gap, RowSet, Span
 from occamfit.core.header import Header
 from occamfit.core.rounding import round_below, shortest, significant_digits
-from occamfit.tables.text import Label, looks_typed
+from occamfit.tables.text import Label
 
 CODE_VERSION = 1
 
@@ -112,7 +112,7 @@ def condition_terms(condition: Condition, header: Header, frequencies: Frequenci
         case IsMissing():
             nats = 0.0
         case OneOf():
-            nats = set_nats(len(counts), any(map(looks_typed, condition.categories)))
+            nats = set_nats(len(counts), any(map(header.looks_typed, condition.categories)))
         case Until():
             nats = _nats(READ_AS_TYPED, PERIOD_WEIGHTS[condition.unit])
         case AtMost():

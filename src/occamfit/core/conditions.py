@@ -11,7 +11,7 @@ import numpy as np
 
 from occamfit.arrays import Mask
 from occamfit.core.header import Header
-from occamfit.core.rounding import number_text
+from occamfit.core.phrases import category_text, value_text
 from occamfit.tables.table import MISSING, Column, InputError, Kind, Rows
 
 ALL_ROWS = slice(None)
@@ -157,11 +157,14 @@ def comparison(condition: AtMost | Until | OneOf, answer: bool, header: Header) 
     """The part of a phrase that follows the column's name, gaps aside."""
     if isinstance(condition, AtMost):
         signs = "≥<" if isinstance(condition, Below) else ">≤"
-        return f"{signs[answer]} {number_text(condition.threshold)}"
+        own, threshold = header.reading.of(condition.column), condition.threshold
+        if own.levels:
+            threshold = (math.ceil if isinstance(condition, Below) else math.floor)(threshold)
+        return f"{signs[answer]} {value_text(threshold, own)}"
     if isinstance(condition, Until):
         moment = np.datetime_as_string(np.datetime64(condition.end, "ms"), unit="auto")
         return f"{'before' if answer else 'on or after'} {str(moment).replace('T', ' ')}"
-    names = [header.spelling(condition.column, key) for key in condition.categories]
+    names = [category_text(header.spelling(condition.column, it)) for it in condition.categories]
     if len(names) == 1:
         return f"{'=' if answer else '≠'} {names[0]}"
     return f"{'in' if answer else 'not in'} {{{', '.join(names)}}}"

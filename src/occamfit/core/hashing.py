@@ -77,7 +77,7 @@ def row_hashes(header: Header, table: Table) -> Hashes:
     names = list(header.by_name)
     if header.reading.version > 1:
         names.sort(key=name_order)
-    recipe = tuple(names), header.reading.keep_case
+    recipe = tuple(names), header.reading.keep_case, header.reading.version
     known = _HASHED.setdefault(table, {})
     if recipe not in known:
         known[recipe] = read_only(_hash_rows(header, names, table))

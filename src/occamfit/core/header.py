@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from occamfit.arrays import Indices
 from occamfit.tables.table import Column, InputError, Kind, Reading, Table, Target
-from occamfit.tables.text import Label, label_key, text_key
+from occamfit.tables.text import Label, label_key, looks_typed
 
 MOST_SPELLINGS_LISTED = 1000
 
@@ -25,14 +25,14 @@ class ColumnType:
     has_gaps: bool | None = None
     """Whether any was seen, if that is known. It too serves only display."""
 
-    def seen_in(self, column: Column, named: Collection[str], keep_case: bool) -> "ColumnType":
+    def seen_in(self, column: Column, named: Collection[str], reading: Reading) -> "ColumnType":
         """With this column's spellings added; if they are very many, just the `named` ones."""
         seen = (cell for cells in column.spellings for cell in cells)
         spellings = tuple(dict.fromkeys((*self.spellings, *seen)))
         met = replace(self, has_gaps=self.has_gaps or bool(column.gaps().any()))
         if self.all_spellings and len(spellings) <= MOST_SPELLINGS_LISTED:
             return replace(met, spellings=spellings)
-        wanted = tuple(cell for cell in spellings if text_key(cell, keep_case) in named)
+        wanted = tuple(cell for cell in spellings if reading.key(cell) in named)
         return replace(met, spellings=wanted, all_spellings=False)
 
 
@@ -82,7 +82,10 @@ class Header:
 
     def key(self, value: Label) -> str:
         plain = value.item() if isinstance(value, np.generic) else value
-        return label_key(plain, self.reading.keep_case)
+        return label_key(plain, self.reading.keep_case, self.reading.version)
+
+    def looks_typed(self, key: str) -> bool:
+        return looks_typed(key, self.reading.version)
 
     def class_index(self, label: Label) -> int:
         if self.key(label) not in self._class_of_key:

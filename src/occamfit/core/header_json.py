@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from occamfit.core.header import ColumnType, Header
-from occamfit.tables.table import InputError, Reading
+from occamfit.tables.reading import Reading
+from occamfit.tables.table import InputError
 
 
 def header_to_json(header: Header, version: int | None) -> dict[str, Any]:
     """The reading's version is left out if it is this one."""
-    reading = {"na": list(header.reading.na), "keep_case": header.reading.keep_case}
+    reading = header.reading.to_json()
     if header.reading.version != version:
         reading["version"] = header.reading.version
     return {
@@ -25,10 +26,7 @@ def header_from_json(
     fields: Mapping[str, Any], version: int, implied: tuple[ColumnType, ...] = ()
 ) -> Header:
     """`implied` stands in for columns that are not listed."""
-    reading = Reading()
-    if stated := fields.get("reading"):
-        version = int(stated.get("version", version))
-        reading = Reading(tuple(stated["na"]), stated["keep_case"], version)
+    reading = Reading.from_json(fields["reading"], version) if "reading" in fields else Reading()
     columns = tuple(map(_column_from_json, fields["columns"])) if "columns" in fields else implied
     considered = int(fields.get("columns_considered", max(len(columns), 1)))
     classes = tuple(fields.get("classes", ()))

@@ -29,6 +29,15 @@ def unlisted_notices(counts: Mapping[str, int]) -> list[str]:
     ]
 
 
+def new_gap_notices(counts: Mapping[str, int]) -> list[str]:
+    return [
+        f"Column {name!r} has a gap in {plural(count, 'row')}, but had none when the model was "
+        "made. No row has shown that the model's answer for a gap is a good one."
+        for name, count in counts.items()
+        if count
+    ]
+
+
 def warn(notices: Iterable[str], stacklevel: int = 1) -> None:
     """At the default level, the warning points at the line that called our caller."""
     for notice in notices:

@@ -129,7 +129,9 @@ def _outline(part: Callable[[], Table]) -> Table:
     table = part()
     columns = tuple(replace(it, values=it.values[it.gaps()][:1].copy()) for it in table.columns)
     labels = replace(table.labels, codes=table.labels.codes[:0].copy())
-    return Table(columns, 0, labels, width=table.width, notices=table.notices)
+    return Table(
+        columns, 0, labels, reading=table.reading, width=table.width, notices=table.notices
+    )
 
 
 def _met_with(model: Model, table: Table, terms: Terms, frozen: bool) -> Model:
@@ -138,6 +140,7 @@ def _met_with(model: Model, table: Table, terms: Terms, frozen: bool) -> Model:
     header = replace(
         header if frozen else header.with_classes(table.labels.classes),
         target=terms.target or header.target,
+        reading=table.reading,
         columns_considered=max(
             header.columns_considered, table.width, int(terms.columns_considered or 0)
         ),

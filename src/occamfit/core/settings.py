@@ -13,7 +13,7 @@ from typing import Any
 from occamfit.core.codes import spelled_number_nats, spelling_nats
 from occamfit.core.header import Header
 from occamfit.core.sampling import Route
-from occamfit.tables.table import Reading
+from occamfit.tables.reading import USUAL_GAPS, Reading
 
 
 def _evenly(*values: Any) -> dict[Any, float]:
@@ -87,6 +87,7 @@ class Settings:
         columns = len(header.columns) + self.ignored + groups
         changes = [
             *self._column_changes(groups, columns),
+            *_reading_changes(header.reading, columns),
             *_value_changes(parameters, header, columns),
         ]
         count = len(changes)
@@ -110,12 +111,19 @@ def value_nats(name: str, value: Any) -> float:
     return spelled - math.log((1 - sum(common.values())) / 2)
 
 
+def _reading_changes(reading: Reading, columns: int) -> Iterator[float]:
+    naming, listed = -math.log(NAME), set(reading.na)
+    if reading.keep_case:
+        yield naming
+    words = listed.difference(USUAL_GAPS) if listed.issuperset(USUAL_GAPS) else listed or {""}
+    yield from (naming + value_nats("na", word) for word in words)
+    naming += math.log(columns + 1)  # It may be the target.
+    for own in reading.columns.values():
+        yield from (naming + value_nats("na", word) for word in set(own.na))
+        yield from [naming] * own.numeric
+
+
 def _value_changes(parameters: Mapping[str, Any], header: Header, columns: int) -> Iterator[float]:
-    if header.reading.keep_case:
-        yield -math.log(NAME)
-    if set(header.reading.na) != set(Reading().na):
-        for word in set(header.reading.na) or [""]:
-            yield value_nats("na", word) - math.log(NAME)
     for name, value in parameters.items():
         naming = -math.log(NAME) + (0.0 if name in COMMON else spelling_nats([name]))
         if name == "positive":

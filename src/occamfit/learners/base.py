@@ -20,7 +20,7 @@ from occamfit.core.decision import Requirement
 from occamfit.core.fitting import FittingRows, fit_and_certify
 from occamfit.core.forms.model import Model
 from occamfit.core.header import Header
-from occamfit.core.notices import unlisted_notices, warn
+from occamfit.core.notices import new_gap_notices, unlisted_notices, warn
 from occamfit.core.parameters import check_number
 from occamfit.core.record import Record, Search
 from occamfit.core.settings import Settings
@@ -35,7 +35,7 @@ from occamfit.learners.portable import dot
 from occamfit.learners.registry import LEARNERS
 from occamfit.learners.task import Learned, Task
 from occamfit.tables.frames import has_column_names, labelled_rows
-from occamfit.tables.table import Reading, Request, Table
+from occamfit.tables.table import Reading, Request, Table, ValueNotice
 
 # The core pays for the first four itself. The others are fixed in advance, or change no model.
 _NO_SETTINGS_OF_A_LEARNER = (
@@ -345,5 +345,7 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[
     def _read(self, X: Any) -> Table:
         check_is_fitted(self)
         table = inputs.unlabelled_table(self, X, self.model_.request())
-        warn(unlisted_notices(self.model_.count_unlisted(table)), stacklevel=2)
+        notices = [it for it in table.notices if isinstance(it, ValueNotice)]
+        notices += unlisted_notices(self.model_.count_unlisted(table))
+        warn([*notices, *new_gap_notices(self.model_.count_new_gaps(table))], stacklevel=2)
         return table

@@ -6,15 +6,19 @@ It sees one cell only; `values` chooses where the values differ.
 
 import math
 import re
+import sys
 from datetime import UTC, date, datetime, timedelta
 
-from occamfit.tables.text import MONTH_NUMBERS, looks_typed
+from occamfit.tables.text import LOOKALIKES, MONTH_NUMBERS, looks_typed, text_key
 
 Readings = dict[str, float]
 
 MARKS = (".", ",")
 ORDERS = ("dmy", "mdy", "ymd")
 EPOCH = datetime(1970, 1, 1)
+YEARS_FROM = 1969  # As in strptime
+LARGEST = sys.float_info.max
+"""What stands for infinity, so that every value is finite."""
 
 _SIGNS_AND_SPACES = str.maketrans("−–－\u00a0\u202f\u2009’", "---   '")
 _CURRENCY = "[$€£¥₹₩₽₺₪]"
@@ -33,6 +37,13 @@ _DIGITS = {
 }
 _USUAL_FRACTION = re.compile(r"-?[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,})")
 _CODE = re.compile(r"0[0-9]+(?:\.0+)?")
+_FULL_WIDTH = {0xFEE0 + code: code for code in range(0x21, 0x7F)}
+_INFINITY = re.compile(r"([+-]?)(?:inf|infinity|∞)", re.IGNORECASE)
+_LIMIT = re.compile(r"\A(?:[<>]=?|[≤≥])\s*")
+_MEASUREMENT = re.compile(
+    r"([+-]?[0-9.,'\s]{0,30}[0-9](?:[eE][+-]?[0-9]+)?)\s*"
+    r"((?:[^\W\d_]|[/°℃℉‰×])(?:[^\W_]|[/°^*·.%]|\s(?!\d)){0,24})"
+)
 
 _TIME = re.compile(
     r"(?:t|,? )(?P<hour>[0-9]{1,2}):(?P<minute>[0-9]{2})"
@@ -55,7 +66,7 @@ _THREE_FIELDS = re.compile(r"([0-9]{1,2})([-/.])([0-9]{1,2})\2([0-9]{4}|[0-9]{2}
 
 def is_code(text: str) -> bool:
     """Whether the cell is digits with a leading zero, as postcodes and record numbers are."""
-    return _CODE.fullmatch(text.strip()) is not None
+    return _CODE.fullmatch(plainly(text)) is not None
 
 
 def number_readings(text: str) -> Readings:
@@ -65,7 +76,7 @@ def number_readings(text: str) -> Readings:
     text = text.strip().translate(_SIGNS_AND_SPACES)
     bracketed = text.startswith("(") and text.endswith(")")
     found = _NUMBER.fullmatch(text[1:-1] if bracketed else text)
-    if not found or not looks_typed(text) or (found["currency"] and found["unit"]):
+    if not found or not looks_typed(text, 1) or (found["currency"] and found["unit"]):
         return {}
     # Ledgers bracket a negative amount, or put its sign last.
     sign = "-" * bracketed + found["sign"] + (found["late_sign"] or "") + found["last_sign"]
@@ -82,9 +93,46 @@ def number_readings(text: str) -> Readings:
     return readings
 
 
-def date_readings(text: str) -> Readings:
+def plainly(text: str) -> str:
+    """With ASCII in place of full-width digits and typographers' dashes."""
+    return (text if text.isascii() else text.translate(_FULL_WIDTH).translate(LOOKALIKES)).strip()
+
+
+def without_limit(text: str) -> str:
+    """From a detection limit such as "<5", the number."""
+    return _LIMIT.sub("", plainly(text))
+
+
+def split_unit(text: str) -> tuple[str, str]:
+    """From "162 mg", the number and the unit. Any other cell has an empty unit."""
+    found = _MEASUREMENT.fullmatch(text := plainly(text))
+    # No date has a unit, and the code of a certificate counts on looks_typed.
+    if found and not looks_typed(text, 1) and looks_typed(text_key(text, False)):
+        return found[1], found[2]
+    return text, ""
+
+
+def unit_key(unit: str) -> str:
+    """The form in which "Days" and "day" are equal, but "ms" and "m" are not."""
+    key = text_key(unit, keep_case=False)
+    return key.removesuffix("s") if len(key) > 3 and key.isalpha() else key
+
+
+def measurement_readings(text: str, unit: str | None, limits: bool) -> Readings:
+    """A number as format version 2 reads it: bare, infinite, or in this unit. None allows any."""
+    text = without_limit(text) if limits else plainly(text)
+    if readings := number_readings(text):
+        return readings
+    if infinity := _INFINITY.fullmatch(text):
+        return dict.fromkeys(MARKS, -LARGEST if infinity[1] == "-" else LARGEST)
+    number, own = split_unit(text)
+    is_allowed = own and (unit is None or unit_key(own) == unit_key(unit))
+    return number_readings(number) if is_allowed else {}
+
+
+def date_readings(text: str, years_from: int = YEARS_FROM) -> Readings:
     """The milliseconds since 1970 under each order of day, month and year."""
-    if len(text.strip()) < len("1/2/24") or not looks_typed(text):
+    if len(text.strip()) < len("1/2/24") or not looks_typed(text, 1):
         return {}
     text = " ".join(text.lower().split())
     time = _TIME.search(text)
@@ -93,10 +141,15 @@ def date_readings(text: str) -> Readings:
         return {}
     readings = {}
     for order, fields in _day_fields(text[: time.start()] if time else text).items():
-        midnight = _midnight(fields["y"], fields["m"], fields.get("d", "1"))
+        midnight = _midnight(fields["y"], fields["m"], fields.get("d", "1"), years_from)
         if midnight is not None and FIRST_MOMENT <= midnight + clock <= LAST_MOMENT:
             readings[order] = midnight + clock
     return readings
+
+
+def date_order(date_format: str) -> str:
+    """The order of the fields in "dmy", "DD/MM/YYYY" or "%d/%m/%Y %H:%M"."""
+    return "".join(dict.fromkeys(re.findall("[dmy]", date_format.lower().replace("%b", "m"))))
 
 
 def milliseconds(moment: date) -> float:
@@ -125,11 +178,11 @@ def _day_fields(text: str) -> dict[str, dict[str, str]]:
     }
 
 
-def _midnight(year: str, month: str, day: str) -> float | None:
-    century = 0 if len(year) == 4 else 1900 if int(year) >= 69 else 2000  # As in strptime
+def _midnight(year: str, month: str, day: str, years_from: int) -> float | None:
+    whole_year = int(year) if len(year) == 4 else years_from + (int(year) - years_from) % 100
     try:
         number = MONTH_NUMBERS.get(month) or int(month)
-        return milliseconds(date(century + int(year), number, int(day)))
+        return milliseconds(date(whole_year, number, int(day)))
     except ValueError:
         return None
 

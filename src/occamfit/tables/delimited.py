@@ -11,7 +11,9 @@ import numpy as np
 import polars as pl
 
 from occamfit.tables import limits
-from occamfit.tables.sheet import HEADER_WITHIN, Records, Sheet, count_named, wanted_keys
+from occamfit.tables.headers import HEADER_WITHIN, count_named, wanted_keys
+from occamfit.tables.reading import Dialect
+from occamfit.tables.sheet import Records, Sheet
 from occamfit.tables.source import quoted
 from occamfit.tables.table import InputError, Request
 
@@ -21,14 +23,16 @@ _SAMPLE_CHARACTERS = 500_000  # Each separator is tried on these, so wide files 
 _OTHER_ENCODING = "Pass --encoding with the file's own, such as cp1252 or utf-16."
 
 
-def read_delimited(
-    data: bytes, request: Request, encoding: str | None, separator: str | None
-) -> Sheet:
-    encoding = encoding or "utf-8"
-    separator = separator or _find_separator(_lines(data, encoding), request)
-    records = _split(_lines(data, encoding), separator)
-    sheet = Sheet(records, request, "line")
-    sheet.prefers_point = separator == ","
+def read_delimited(data: bytes, request: Request, dialect: Dialect) -> Sheet:
+    # Version 1 read every line break as LF, inside a quoted cell too.
+    newline = None if request.reading.version == 1 else ""
+    # A stored encoding is only suggested, since most will decode any file, right or wrong.
+    stored = request.reading.dialect.encoding
+    advice = f"The model's table was read with --encoding {quoted(stored)}." if stored else ""
+    lines = partial(_lines, data, dialect.encoding or "utf-8", newline, advice or _OTHER_ENCODING)
+    separator = _separator(dialect.separator) or _find_separator(lines(), request)
+    records = _split(lines(), separator)
+    sheet = Sheet(records, request, "line", dialect.header_rows, prefers_point=separator == ",")
     if len(sheet.names) == 1 and (inside := set(sheet.names[0]) & set(_SEPARATORS) - {separator}):
         sheet.notices.append(f"The file has one column. Is --separator {min(inside)!r} meant?")
     # Two stray quotation marks make one cell of all the rows between them.
@@ -41,15 +45,22 @@ def read_delimited(
     return sheet
 
 
-def _lines(data: bytes, encoding: str) -> Iterator[str]:
+def _separator(given: str | None) -> str | None:
+    separator = "\t" if given in ("tab", "\\t") else given
+    if separator is not None and (len(separator) != 1 or separator in '"\r\n'):
+        raise InputError(f'--separator is one character or "tab", not {quoted(given)}.')
+    return separator
+
+
+def _lines(data: bytes, encoding: str, newline: str | None, advice: str) -> Iterator[str]:
     try:
-        text = io.TextIOWrapper(io.BytesIO(data), encoding=encoding)
+        text = io.TextIOWrapper(io.BytesIO(data), encoding=encoding, newline=newline)
         read_line = partial(text.readline, limits.LINE_CHARACTERS + 1)
         for number, line in enumerate(iter(read_line, ""), start=1):
             if "\0" in line:
                 raise InputError(
                     f"Line {number} holds a zero byte, so the file is damaged or is not "
-                    f"{encoding} text. {_OTHER_ENCODING}"
+                    f"{encoding} text. {advice}"
                 )
             if len(line) > limits.LINE_CHARACTERS:
                 limits.check(len(line), limits.LINE_CHARACTERS, f"Line {number}", "characters")
@@ -61,7 +72,7 @@ def _lines(data: bytes, encoding: str) -> Iterator[str]:
         if isinstance(error, UnicodeDecodeError):
             offset = text.buffer.tell() - len(error.object) + error.start
             where = ", at line " + str(data.count(b"\n", 0, offset) + 1)
-        raise InputError(f"The file is not {encoding} text{where}. {_OTHER_ENCODING}") from None
+        raise InputError(f"The file is not {encoding} text{where}. {advice}") from None
 
 
 def _find_separator(lines: Iterable[str], request: Request) -> str:
@@ -85,11 +96,14 @@ def _find_separator(lines: Iterable[str], request: Request) -> str:
         found = (count_named(record[: limits.COLUMNS], wanted) for record in records)
         return max(found, default=0), count, width
 
-    return max(_SEPARATORS, key=merit)
+    stored = _separator(request.reading.dialect.separator) or ""
+    # R parts quoted names by spaces. Anywhere else a space is more likely inside a name.
+    space = " " * any(re.match(r'"[^"]*" "', line) for line in sample[:1])
+    return max(stored + _SEPARATORS + space, key=merit)
 
 
 def _split(lines: Iterable[str], separator: str) -> Records:
-    chunks, lengths, starts = [], [], [1]
+    chunks, lengths, starts, written = [], [], [1], 0
     tidy = _without_spaces_after_quotes(lines, separator, starts)
     # The csv module, unlike faster parsers, tells a short row from one that ends in gaps.
     reader = csv.reader(tidy, delimiter=separator, skipinitialspace=True, strict=True)
@@ -100,6 +114,7 @@ def _split(lines: Iterable[str], separator: str) -> Records:
                 limits.check(len(record), limits.COLUMNS, f"Line {starts[-1]}", "columns")
             cells += record or [""]
             lengths.append(len(record) or 1)
+            written = len(lengths) if record else written
             starts.append(reader.line_num + 1)
             if len(cells) >= _CELLS_AT_ONCE:
                 chunks.append(pl.Series(cells, dtype=pl.String))
@@ -115,7 +130,7 @@ def _split(lines: Iterable[str], separator: str) -> Records:
         ) from None
     every = pl.concat([*chunks, pl.Series(cells, dtype=pl.String)], rechunk=True)
     no_numbers = np.broadcast_to(False, len(every))
-    return Records(every, np.array(lengths, dtype=np.int64), np.array(starts), no_numbers)
+    return Records(every, np.array(lengths, dtype=np.int64), np.array(starts), no_numbers, written)
 
 
 def _without_spaces_after_quotes(
@@ -126,6 +141,6 @@ def _without_spaces_after_quotes(
     Only a line that starts a record is touched: any other begins inside a cell.
     """
     between = re.escape(separator)
-    padded = re.compile(rf'((?:^|{between}) *"(?:[^"]|"")*+"?)(?: +(?={between}|$))?')
+    padded = re.compile(rf'((?:^|{between}) *"(?:[^"]|"")*+"?)(?: +(?={between}|\r?$))?')
     for number, line in enumerate(lines, start=1):
         yield padded.sub(r"\1", line) if '" ' in line and number == starts[-1] else line

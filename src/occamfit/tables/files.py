@@ -2,33 +2,21 @@
 
 import gzip
 import io
-import re
 import sys
 import zlib
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from occamfit.tables import limits
-from occamfit.tables.cells import MARKS, ORDERS
+from occamfit.tables.cells import MARKS, ORDERS, date_order
 from occamfit.tables.delimited import read_delimited
+from occamfit.tables.headers import HEADER_WITHIN
 from occamfit.tables.parquet import is_parquet, open_parquet
 from occamfit.tables.parts import Part
 from occamfit.tables.reader import read_source
+from occamfit.tables.reading import Dialect as Dialect
 from occamfit.tables.source import Source, quoted
 from occamfit.tables.table import InputError, Request, Table
-
-
-@dataclass(frozen=True)
-class Dialect:
-    """How a file was saved. What is left as None is worked out, or refused if ambiguous."""
-
-    encoding: str | None = None
-    separator: str | None = None
-    decimal: str | None = None
-    date_format: str | None = None
-    sheet: str | None = None
-
 
 _UNSTATED = Dialect()
 
@@ -46,13 +34,12 @@ def part_readers(path: str, request: Request, dialect: Dialect = _UNSTATED) -> l
 
 
 def _read(source: Source, request: Request, dialect: Dialect) -> Table:
-    if dialect.decimal not in (None, *MARKS):
-        raise InputError(f'--decimal is "." or ",", not {quoted(dialect.decimal)}.')
-    source.decimal, source.order = dialect.decimal, _order(dialect.date_format)
+    source.dialect = dialect
     return read_source(source, request)
 
 
 def _open(path: str, request: Request, dialect: Dialect) -> Source:
+    _check(dialect.over(request.reading.dialect))
     try:
         if path == "-":
             data = sys.stdin.buffer.read()
@@ -72,10 +59,10 @@ def _open(path: str, request: Request, dialect: Dialect) -> Source:
     if data.startswith(b"PK\x03\x04"):
         from occamfit.tables.workbook import read_workbook
 
-        return read_workbook(data, request, dialect.sheet)
+        return read_workbook(data, request, dialect)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError("This is an old or password-protected workbook. Save it as xlsx or CSV.")
-    return read_delimited(data, request, dialect.encoding, _separator(dialect.separator))
+    return read_delimited(data, request, dialect)
 
 
 def _unpack(data: bytes) -> bytes:
@@ -89,21 +76,15 @@ def _unpack(data: bytes) -> bytes:
     return unpacked.getvalue()
 
 
-def _separator(given: str | None) -> str | None:
-    separator = "\t" if given in ("tab", "\\t") else given
-    if separator is not None and (len(separator) != 1 or separator in '"\r\n'):
-        raise InputError(f'--separator is one character or "tab", not {quoted(given)}.')
-    return separator
-
-
-def _order(date_format: str | None) -> str | None:
-    """The order of the fields in "dmy", "DD/MM/YYYY" or "%d/%m/%Y %H:%M"."""
-    if date_format is None:
-        return None
-    order = "".join(dict.fromkeys(re.findall("[dmy]", date_format.lower().replace("%b", "m"))))
-    if order not in ORDERS:
+def _check(dialect: Dialect) -> None:
+    if dialect.decimal not in (None, *MARKS):
+        raise InputError(f'--decimal is "." or ",", not {quoted(dialect.decimal)}.')
+    if dialect.date_format is not None and date_order(dialect.date_format) not in ORDERS:
         raise InputError(
             f"--date-format is dmy, mdy or ymd, or a pattern such as %d/%m/%Y, "
-            f"not {quoted(date_format)}."
+            f"not {quoted(dialect.date_format)}."
         )
-    return order
+    if dialect.years_from is not None and not 1000 <= dialect.years_from <= 9900:
+        raise InputError(f"--years-from is a year of four digits, not {dialect.years_from}.")
+    if dialect.header_rows is not None and not 0 <= dialect.header_rows <= HEADER_WITHIN:
+        raise InputError(f"--header-rows is from 0 to {HEADER_WITHIN}, not {dialect.header_rows}.")

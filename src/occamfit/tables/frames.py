@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from occamfit.arrays import Indices
 from occamfit.tables import limits
 from occamfit.tables.reader import Named, read_source
-from occamfit.tables.source import Source, Unparsed, from_array, from_objects
+from occamfit.tables.source import Factorized, Source, Unparsed, from_array, from_objects
 from occamfit.tables.table import InputError, Reading, Request, Table, Target, recode
 from occamfit.tables.text import plural
 
@@ -176,8 +176,17 @@ def _pandas_column(series: Any, name: str) -> Unparsed:
     except (TypeError, NotImplementedError):  # Nested Arrow types have no hash
         return from_objects(series.tolist(), name)
     declared = dtype.name == "category"
-    cells = from_objects((str(v) if _is_span(v) else v for v in distinct.tolist()), name)
-    return replace(cells, codes=recode(codes, cells.codes), declared=declared or cells.declared)
+    cells = _named_spans(distinct, name)
+    return replace(
+        cells,
+        codes=recode(codes, cells.codes),
+        declared=declared or cells.declared,
+        levels=_named_spans(dtype.categories, name).distinct if declared and dtype.ordered else (),
+    )
+
+
+def _named_spans(values: Any, name: str) -> Factorized:
+    return from_objects((str(it) if _is_span(it) else it for it in values.tolist()), name)
 
 
 def _is_span(value: object) -> bool:

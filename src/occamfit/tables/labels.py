@@ -2,16 +2,16 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from occamfit.tables import limits
 from occamfit.tables.cells import number_readings
-from occamfit.tables.inference import ColumnParser
+from occamfit.tables.columns import ColumnParser
 from occamfit.tables.source import Cell, Factorized, Unparsed, quoted
 from occamfit.tables.table import MISSING, Target, recode
-from occamfit.tables.text import Label, plural
+from occamfit.tables.text import Label, plural, some_of
 
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _CONTINUOUS = (
@@ -46,6 +46,17 @@ def read_target(parser: ColumnParser, name: str, column: Unparsed, declared: boo
 
 def unlabelled_notice(rows: int, target: Target) -> str:
     return f"{plural(rows, 'row has', 'rows have')} no label in {quoted(target.name)}: left out."
+
+
+def gap_words_notice(parser: ColumnParser, name: str) -> Iterator[str]:
+    """A word such as NA may be a class: North America, or no answer."""
+    words = parser.gaps.words[name].most_common()
+    if words:
+        counts = some_of([f"{quoted(word)} in {plural(n, 'row')}" for word, n in words], 3)
+        yield (
+            f"The target {quoted(name)} has a word for a gap: {counts}. To keep it as a class, "
+            'pass --na "", or --na with a list that lacks it. In Python, rename the class.'
+        )
 
 
 def _labels(

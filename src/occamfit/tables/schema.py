@@ -2,10 +2,14 @@
 
 import difflib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
+from typing import Any
 
-from occamfit.tables.source import Source, quoted
+import numpy as np
+from numpy.typing import NDArray
+
+from occamfit.tables.source import Factorized, Source, Unparsed, quoted, written
 from occamfit.tables.table import InputError, Kind, Request
 from occamfit.tables.text import some_of, text_key
 
@@ -13,26 +17,34 @@ Field = tuple[str, int, Kind | None]
 """A column's name in the table, its position in the source, and its kind if that is settled."""
 
 
-def positions_by_name(names: Iterable[tuple[int, str]], where: str = "") -> dict[str, int]:
-    positions: dict[str, int] = {}
-    for position, name in names:
-        if (first := positions.setdefault(name, position)) != position:
-            both = f"Columns {first + 1} and {position + 1} are both named {quoted(name)}"
-            raise InputError(f"{both}{where}. Rename one.")
-    return positions
-
-
 class Schema:
     """Names match exactly, or else whatever their case and surrounding spaces."""
 
     def __init__(self, source: Source, notices: list[str]) -> None:
         self._names, self._by_position, self._notices = source.names, source.by_position, notices
-        self._exact = positions_by_name(enumerate(source.names))
+        self._source = source
+        self._exact: dict[str, int] = {}
+        self.copies: set[int] = set()
+        """The columns that only repeat an earlier one, name and all."""
+        for position, name in enumerate(source.names):
+            if (first := self._exact.setdefault(name, position)) != position:
+                self._admit_copy(first, position)
+
+    def _admit_copy(self, first: int, position: int) -> None:
+        source, name = self._source, quoted(self._names[first])
+        both = f"Columns {first + 1} and {position + 1} are both named {name}"
+        ours, theirs = (_cells(source.column(at)) for at in (first, position))
+        if (differs := ours != theirs).any():
+            where = source.place(int(differs.argmax()))
+            advice = source.header_advice or "Rename one."
+            raise InputError(f"{both}, but they differ on {where}. {advice}")
+        self.copies.add(position)
+        self._notices.append(f"{both}, and are equal in every row: one is left out.")
 
     @cached_property
     def _by_key(self) -> dict[str, list[int]]:
         positions = defaultdict(list)
-        for position, name in enumerate(self._names):
+        for name, position in self._exact.items():
             positions[text_key(name, keep_case=False)].append(position)
         return positions
 
@@ -52,13 +64,15 @@ class Schema:
         close = difflib.get_close_matches(name, self._names[:1000], n=1)  # It is slow.
         listed = some_of(list(map(quoted, self._names)), 8)
         hint = f"Did you mean {quoted(close[0])}?" if close else f"The columns are {listed}."
-        raise InputError(f"There is no column {quoted(name)}. {advice or hint}")
+        raise InputError(
+            f"There is no column {quoted(name)}. {self._source.header_advice or advice or hint}"
+        )
 
     def all_fields(self, request: Request, but: set[int | None]) -> list[Field]:
         kinds = {self.find(name): kind for name, kind in request.kinds.items()}
         for name in request.kinds.keys() - request.optional:
             self.require(name)
-        return [(name, at, kinds.get(at)) for at, name in enumerate(self._names) if at not in but]
+        return [(name, at, kinds.get(at)) for name, at in self._exact.items() if at not in but]
 
     def model_fields(self, request: Request, target: int | None) -> Iterator[Field]:
         if self._by_position and len(request.kinds) not in (0, len(self._names)):
@@ -82,3 +96,8 @@ class Schema:
                     f"The model's column {quoted(name)} is the target itself. "
                     "A model may not read the label that it predicts."
                 )
+
+
+def _cells(column: Unparsed) -> NDArray[Any]:
+    cells = Factorized.of(column)
+    return np.array([*(written(it).strip() for it in cells.distinct), ""], object)[cells.codes]

@@ -1,6 +1,7 @@
 """Polars series to unparsed columns, and the quick way through text that is plainly numbers."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -18,7 +19,10 @@ def from_series(series: pl.Series, name: str) -> Unparsed:
     # Polars takes a name such as "*" or "^a$" for a pattern.
     series, dtype = series.alias(""), series.dtype
     if dtype == pl.String or isinstance(dtype, pl.Categorical | pl.Enum):
-        return distinct_texts(series.cast(pl.String), declared=dtype != pl.String)
+        texts = distinct_texts(series.cast(pl.String), declared=dtype != pl.String)
+        return replace(
+            texts, levels=dtype.categories.to_list() if isinstance(dtype, pl.Enum) else ()
+        )
     if dtype == pl.Boolean:
         codes = series.cast(pl.Int32).fill_null(MISSING).to_numpy()
         return Factorized([False, True], codes, declared=True)

@@ -4,20 +4,26 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, takewhile
 
 import numpy as np
 import polars as pl
 
 from occamfit.arrays import Floats, Indices, Integers, Mask
 from occamfit.tables.cells import number_readings
-from occamfit.tables.schema import positions_by_name
+from occamfit.tables.headers import (
+    HEADER_WITHIN,
+    count_named,
+    header_among,
+    is_like_data,
+    wanted_keys,
+)
 from occamfit.tables.series import distinct_texts, plain_numbers
 from occamfit.tables.source import Factorized, Source, Unparsed, from_objects, quoted
 from occamfit.tables.table import InputError, Request
-from occamfit.tables.text import plural, text_key
+from occamfit.tables.text import plural
 
-# The header row is sought in this many rows, or in three of the widest that are allowed.
-HEADER_WITHIN, _CELLS_SEARCHED = 100, 300_000
+_ROWS_COMPARED = 50
 _TOTAL = re.compile(
     r"(?:(?:grand|sub|overall)[ -]?)?(?:total[es]?|sum(?:me)?|gesamt|(?P<mean>mean|average))"
     r" ?(?::|\(.*\))?",
@@ -35,6 +41,8 @@ class Records:
     """One entry longer than `lengths`, so that each record ends where the next starts."""
     stored_as_number: Mask
     """In a workbook, the cells that are numbers whatever the decimal mark."""
+    written: int = 0
+    """In a text file, how many records come before the blank lines at its end."""
 
     @cached_property
     def starts(self) -> Integers:
@@ -44,39 +52,49 @@ class Records:
         return self.cells.slice(int(self.starts[at]), int(self.lengths[at])).to_list()
 
 
-def wanted_keys(request: Request) -> set[str]:
-    names = (request.target, request.group, *request.kinds, *request.keep, *request.ignore)
-    return {text_key(name, keep_case=False) for name in names if name is not None}
-
-
-def count_named(record: Sequence[str], wanted: set[str]) -> int:
-    return len(wanted.intersection(text_key(cell, keep_case=False) for cell in record))
-
-
 class Sheet(Source):
     """The rectangle of cells under the header row, in a text file or a workbook."""
 
     typed = False
 
-    def __init__(self, records: Records, request: Request, unit: str) -> None:
-        self._records, self._unit, self._gaps = records, unit, request.reading.na
+    def __init__(
+        self,
+        records: Records,
+        request: Request,
+        unit: str,
+        header_rows: int | None,
+        prefers_point: bool = True,
+    ) -> None:
+        self._records, self._unit, self.prefers_point = records, unit, prefers_point
+        # Numbers are left to the parser, which matches them by value and counts them.
+        self._gaps = [word for word in request.reading.na if not number_readings(word)]
         self.notices: list[str] = []
         filled = (records.cells.str.strip_chars() != "").to_numpy()
         if not filled.any():
             raise InputError("The file is empty.")
-        reach = _reach(filled, records.starts)
+        reach, wanted = _reach(filled, records.starts), wanted_keys(request)
         candidates = np.flatnonzero(reach)[:HEADER_WITHIN].tolist()
-        top = candidates[_header_among(map(records.record, candidates), wanted_keys(request))]
+        named = set() if header_rows == 0 else wanted
+        top = candidates[header_among(map(records.record, candidates), named)]
         if top != candidates[0]:
-            self.notices.append(f"The header is {self._line(top)}; what is above it is skipped.")
+            start = "The table starts on" if header_rows == 0 else "The header is"
+            self.notices.append(f"{start} {self._line(top)}; what is above it is skipped.")
         header = [cell.strip() for cell in records.record(top)]
-        self._body = self._find_body(top, reach, single_column=len(header) == 1)
-        self.rows, self._starts = len(self._body), records.starts[self._body]
-        self._width = min(len(header), int(max(reach[top], reach[self._body].max(initial=0))))
+        as_fitted = header_rows is None and request.reading.dialect.header_rows == 0
+        has_header = header_rows != 0 and not (as_fitted and not count_named(header, wanted))
+        body = self._find_body(top + has_header, reach, single_column=len(header) == 1)
+        if has_header:
+            body = self._below_subheadings(body, header, header_rows, request)
+            header = self._with_row_names(header, body, reach)
+        else:
+            header = [f"column {at + 1}" for at in range(reach[body].max())]
+        self._body, self.rows, self._starts = body, len(body), records.starts[body]
+        self._width = min(len(header), int(max(reach[top], reach[body].max(initial=0))))
         self._check_lengths(header, reach)
         self._fields = self._find_fields(header, filled)
         self.names = [header[field] or f"column {field + 1}" for field in self._fields]
-        self._check_header(top)
+        if has_header:
+            self._check_header(top, header, is_stated=header_rows is not None)
         self._check_totals()
 
     def place(self, row: int) -> str:
@@ -87,7 +105,7 @@ class Sheet(Source):
         quick: list[Floats | None] = [None] * len(fields)
         if numeric and fields:
             quick = plain_numbers(
-                self._records.cells, self._starts, fields, self._gaps, self.decimal
+                self._records.cells, self._starts, fields, self._gaps, self.dialect.decimal
             )
         for field, numbers in zip(fields, quick, strict=True):
             yield self._factorize(field) if numbers is None else numbers
@@ -110,14 +128,53 @@ class Sheet(Source):
     def _line(self, record: int) -> str:
         return f"{self._unit} {self._records.lines[record]}"
 
-    def _find_body(self, top: int, reach: Integers, single_column: bool) -> Indices:
-        below = np.arange(top + 1, np.flatnonzero(reach)[-1] + 1)
+    def _find_body(self, first: int, reach: Integers, single_column: bool) -> Indices:
+        below = np.arange(first, max(np.flatnonzero(reach)[-1] + 1, self._records.written))
         if single_column:  # There, a blank line is how a gap is written.
+            if trailing := len(reach) - first - len(below):
+                self.notices.append(
+                    f"Blank lines at the end are skipped: {trailing:,}. If they are rows with a "
+                    'gap, write "" on each.'
+                )
             return below
-        rest = slice(top + 1, None)
-        if blank := int(((reach[rest] == 0) & (self._records.lengths[rest] > 1)).sum()):
+        if blank := int(((reach[first:] == 0) & (self._records.lengths[first:] > 1)).sum()):
             self.notices.append(f"Rows with every cell empty are skipped: {blank:,}.")
         return below[reach[below] > 0]
+
+    def _below_subheadings(
+        self, body: Indices, header: list[str], header_rows: int | None, request: Request
+    ) -> Indices:
+        """Without the header's further rows: so many as is stated, or those the model knows."""
+        reading, wanted = request.reading, wanted_keys(request)
+        fields = [at for at, name in enumerate(header) if count_named([name], wanted)]
+        rows = (header_rows or reading.dialect.header_rows or 1) - 1
+        further = [list(map(reading.key, self._records.record(at))) for at in body[:rows]]
+
+        def is_known(keys: list[str]) -> bool:
+            cells = {keys[at] for at in fields if at < len(keys)} - {""}
+            return bool(cells) and cells <= set(reading.subheadings)
+
+        further = further if header_rows else list(takewhile(is_known, further))
+        if further:
+            self.subheadings = tuple(sorted(set(filter(None, chain(*further)))))
+            last = self._line(body[len(further) - 1])
+            self.notices.append(f"The header ends on {last}; only its first row names the columns.")
+        return body[len(further) :]
+
+    def _with_row_names(self, header: list[str], body: Indices, reach: Integers) -> list[str]:
+        """R writes each row's name before its cells, and nothing above those names."""
+        width = len(header) + 1
+        if not (len(body) > 1 and (self._records.lengths[body] == width).all()):
+            return header
+        first, second = (
+            self._records.cells.gather(self._records.starts[body] + at) for at in (0, 1)
+        )
+        numbers = first.cast(pl.Int64, strict=False)
+        # An unquoted decimal comma would add a cell to every row too.
+        is_split = self.prefers_point and second.str.contains(r"^[0-9]+$").all()
+        is_split = is_split and not numbers.has_nulls() and not numbers.is_sorted()
+        are_names = reach[body].max() == width and first.is_unique().all() and not is_split
+        return ["", *header] if are_names else header
 
     def _check_lengths(self, header: list[str], reach: Integers) -> None:
         lengths = self._records.lengths[self._body]
@@ -156,11 +213,15 @@ class Sheet(Source):
             return fields[1:]
         return fields
 
-    def _check_header(self, top: int) -> None:
-        names = zip(self._fields, self.names, strict=True)
-        positions_by_name(names, f" in the header, {self._line(top)}")
+    def _check_header(self, top: int, names: list[str], is_stated: bool) -> None:
+        rows = [self._records.record(at) for at in self._body[:_ROWS_COMPARED]]
+        if not is_stated and is_like_data(names, rows):
+            self.header_advice = (
+                f"The file seems to have no header: {self._line(top)} is like the rows under it. "
+                'If so, pass --no-header, which names the columns "column 1" and so on.'
+            )
         header = self._records.record(top)[: self._width]
-        again = self._field(self._fields[-1]) == header[self._fields[-1]]
+        again = self._field(len(header) - 1) == header[-1]
         for row in again.arg_true().head(HEADER_WITHIN):
             if self._width > 1 and self._records.record(self._body[row])[: self._width] == header:
                 raise InputError(f"The header is repeated on {self.place(row)}. Delete that row.")
@@ -183,24 +244,6 @@ class Sheet(Source):
                 f"Column {quoted(self.names[at])}, {self.place(self.rows - 1)}: {quoted(word)} "
                 "marks a totals row, which is not an observation. Delete that row."
             )
-
-
-def _header_among(records: Iterable[list[str]], wanted: set[str]) -> int:
-    """The first full row among those that name the most wanted columns."""
-    names, sizes = [], []
-    for record in records:
-        names.append(count_named(record, wanted))
-        sizes.append(sum(bool(cell.strip()) for cell in record))
-        if sum(sizes) > _CELLS_SEARCHED:
-            break
-    usual = float(np.median(sizes))
-    full = [at for at, size in enumerate(sizes) if size > usual / 2]
-    best = [at for at, count in enumerate(names) if count == max(names)]
-    best_and_full = [at for at in best if at in full]
-    # A word that several rows hold is a value, as in `--target yes`, and names no column.
-    if len(best_and_full) > 1 and max(names) <= 1:
-        return next(at for at in full if sizes[at] >= usual or (at in best and max(names)))
-    return (best_and_full or best)[0]
 
 
 def _reach(filled: Mask, starts: Integers) -> Integers:

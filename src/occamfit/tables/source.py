@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from functools import cached_property
@@ -14,8 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from occamfit.arrays import Indices, Mask
-from occamfit.tables.table import MISSING, InputError, Reading, recode
-from occamfit.tables.text import Label, printable, text_key
+from occamfit.tables.reading import Dialect, Reading
+from occamfit.tables.table import MISSING, InputError, recode
+from occamfit.tables.text import Label, printable
 
 Cell = Label | date
 
@@ -32,6 +33,8 @@ class Factorized:
     codes: NDArray[np.int32]
     declared: bool = False
     """Whether the source's own type says that these are categories."""
+    levels: Sequence[Cell] = ()
+    """All the categories in their order, if that type gives them one."""
 
     @staticmethod
     def of(column: "Unparsed") -> "Factorized":
@@ -51,7 +54,7 @@ class Factorized:
         if wanted.all():
             return self
         codes = recode(self.codes, np.where(wanted, np.cumsum(wanted) - 1, MISSING))
-        return Factorized(list(compress(self.distinct, wanted)), codes, self.declared)
+        return replace(self, distinct=list(compress(self.distinct, wanted)), codes=codes)
 
 
 # An array holds integers, floats with NaN for a gap, or datetime64 with NaT.
@@ -73,9 +76,12 @@ class Source(ABC):
     """Whether the format tells the text "1" from the number 1."""
     prefers_point = True
     """Whether 1.234 is a fraction when no other cell says."""
-    decimal: str | None = None
-    order: str | None = None
-    """The decimal mark and the order of day, month and year, if the user gave them."""
+    dialect = Dialect()
+    """The flags that it is read with."""
+    subheadings: tuple[str, ...] = ()
+    """The keys of the cells in any rows of the header after its first."""
+    header_advice = ""
+    """What to tell the user, if the names look like a row of data."""
 
     @abstractmethod
     def load(self, positions: Sequence[int], numeric: bool) -> Iterator[Unparsed]:
@@ -123,8 +129,8 @@ def written(cell: Cell) -> str:
     return str(cell)
 
 
-def gap_keys(reading: Reading) -> frozenset[str]:
-    return frozenset(text_key(word, reading.keep_case) for word in ("", *reading.na))
+def gap_keys(reading: Reading, column: str) -> frozenset[str]:
+    return frozenset(map(reading.key, ("", *reading.gap_words(column))))
 
 
 def from_array(array: NDArray[Any], name: str) -> Unparsed:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from occamfit.arrays import read_only
+from occamfit.tables.reading import Reading as Reading  # Pickles of release 0.1.0 look for it here.
 from occamfit.tables.text import Label
 
 Kind = Literal["number", "date", "text"]
@@ -21,17 +22,8 @@ class InputError(ValueError):
     """A fault in the user's data, file or settings. A ValueError whose message names it."""
 
 
-@dataclass(frozen=True)
-class Reading:
-    """What cells mean, whatever file they come from. A model stores it."""
-
-    na: tuple[str, ...] = ("NA", "N/A", "NULL", "NaN", "#N/A", "?")
-    keep_case: bool = False
-    version: int = 2
-    """The format version whose rules hash the rows. A model keeps the one that it began with."""
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({"version": 1} | state)
+class ValueNotice(str):
+    """A notice that cells were given values which their writer may not have meant."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,6 +147,10 @@ class Request:
     group: str | None = None
     keep: tuple[str, ...] = ()
     reading: Reading = field(default_factory=Reading)
+    from_flags: bool = False
+    """Whether `reading` is the user's and no model's, so that its effects are checked and told."""
+    lenient: bool = False
+    """Read a column that would be refused as categories, with the refusal as a notice."""
 
 
 def recode(codes: NDArray[Any], new_codes: ArrayLike) -> NDArray[np.int32]:

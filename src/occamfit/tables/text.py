@@ -15,33 +15,34 @@ _MONTH_NAMES = {name: at for at, it in enumerate(_MONTHS.split(), 1) for name in
 MONTH_NUMBERS = _MONTH_NAMES | {"sept": 9}
 _WORDS_IN_NUMBERS_AND_DATES = {"e", "t", "z", "am", "pm", "utc", "sept", *_MONTH_NAMES}
 _WHOLE_WITH_ZEROS = re.compile(r"(-?[0-9]+)\.0+")
+# Typographers' apostrophes and dashes, and marks of no width.
+LOOKALIKES = str.maketrans("‘’‐‒–—−", "''-----", "\xad\u200b\u200e\u200f\u2060\ufeff")
 _INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
-def text_key(text: str, keep_case: bool) -> str:
+def text_key(text: str, keep_case: bool, version: int = 2) -> str:
     """The form in which two spellings of one category are equal."""
-    text = text.strip()
-    if not keep_case:
-        text = unicodedata.normalize("NFD", text).casefold()
+    if version > 1:
+        text = " ".join(unicodedata.normalize("NFKC", text).translate(LOOKALIKES).split())
+    text = (text if keep_case else unicodedata.normalize("NFD", text).casefold()).strip()
     # A column of whole numbers gains ".0" as soon as a spreadsheet or a frame holds a gap in it.
     whole = _WHOLE_WITH_ZEROS.fullmatch(text)
     return whole[1] if whole else unicodedata.normalize("NFC", text)
 
 
-def label_key(label: Label, keep_case: bool) -> str:
+def label_key(label: Label, keep_case: bool, version: int = 2) -> str:
     """The form in which a label is the same in a frame, a text file and a model file."""
-    if isinstance(label, bool):
-        return "true" if label else "false"
     if isinstance(label, float) and label.is_integer():
         return str(int(label))
-    return text_key(str(label), keep_case)
+    return text_key(str(label), keep_case and not isinstance(label, bool), version)
 
 
-def looks_typed(key: str) -> bool:
+def looks_typed(key: str, version: int = 2) -> bool:
     """Whether a cell might be read as a number or a date. No cell that fails this ever is."""
-    words = re.findall(r"[^\W\d_]+", key.lower())
-    has_digit, compares = re.search(r"[0-9]", key), re.search(r"[<>=]", key)
-    return bool(has_digit and not compares) and _WORDS_IN_NUMBERS_AND_DATES.issuperset(words)
+    if version > 1 and re.fullmatch(r"(?i)[^\w<>=]*[0-9][^<>=]*|[+-]?(inf|infinity|∞)", key):
+        return True  # A number with a unit, or an infinity
+    known = _WORDS_IN_NUMBERS_AND_DATES.issuperset(re.findall(r"[^\W\d_]+", key.lower()))
+    return bool(known and re.search("[0-9]", key) and not re.search("[<>=]", key))
 
 
 def printable(text: object) -> str:

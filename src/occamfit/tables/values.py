@@ -2,69 +2,86 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from datetime import date
 from functools import cached_property
 
 from occamfit.tables import cells
-from occamfit.tables.cells import Readings
+from occamfit.tables.cells import LARGEST, Readings
+from occamfit.tables.reading import PLAINLY, ColumnReading, Dialect, Reading
 from occamfit.tables.source import Cell, Source
 from occamfit.tables.table import Kind
 
-DIGIT = re.compile("[0-9]")
-_INFINITY = re.compile(r"\s*[+\-−]?(inf|infinity|∞)\s*", re.IGNORECASE)
+DIGIT = re.compile(r"\d")
 _PUNCTUATED = r"[0-9][-/.,]|[.,][0-9]"
 
 
 class ValueParser:
     """Parses the numbers, or the dates, of one source.
 
-    Where a cell can be read two ways, the user's flag decides first, then the cells of the same
-    column that have one reading only, then those of the whole table.
+    Where a cell can be read two ways, the user's flag decides first. Then come the cells of the
+    same column that have one reading only, the flag that the model stores, and the other columns.
     """
 
-    def __init__(self, source: Source, kind: Kind, gap_words: Sequence[str]) -> None:
-        self.source, self.kind = source, kind
-        self.parse = cells.date_readings if kind == "date" else cells.number_readings
+    def __init__(self, source: Source, kind: Kind, reading: Reading) -> None:
+        self.source, self.kind, self.version = source, kind, reading.version
         self.possible = cells.ORDERS if kind == "date" else cells.MARKS
-        self.given = source.order if kind == "date" else source.decimal
-        values = [set(self.readings(word).values()) for word in gap_words]
-        self.gaps = {it for each in values if len(each) == 1 for it in each if math.isfinite(it)}
+        self.given, self.stored = map(self._convention, (source.dialect, reading.dialect))
+        self.years_from = source.dialect.over(reading.dialect).years_from
 
-    def readings(self, cell: Cell) -> Readings:
+    def readings(self, cell: Cell, own: ColumnReading = PLAINLY) -> Readings:
+        """A value is infinite where it cannot be held."""
         if isinstance(cell, str):
-            if not DIGIT.search(cell):
-                return {"": math.inf} if self.kind == "number" and _INFINITY.fullmatch(cell) else {}
-            readings = self.parse(cell)
-            if self.given is None:
-                return readings
-            return {self.given: readings[self.given]} if self.given in readings else {}
+            return _under(self.given, self._parse(cell, own.unit, own.numeric))
         if isinstance(cell, date):
             return {"": cells.milliseconds(cell)} if self.kind == "date" else {}
         if self.kind == "date" or isinstance(cell, bool):
             return {}
-        exact = abs(cell) < 2**1023 and float(cell) == cell
-        return {"": float(cell) if exact or isinstance(cell, float) else math.inf}
+        if isinstance(cell, float):
+            return {"": min(max(cell, -LARGEST), LARGEST) if self.version > 1 else cell}
+        return {"": float(cell) if abs(cell) < 2**1023 and float(cell) == cell else math.inf}
 
-    def is_gap(self, cell: Cell, position: int | None) -> bool:
+    def values_of(self, words: Iterable[str]) -> set[float]:
+        """What these words for a gap stand for, whichever way a later file writes its cells."""
+        readings = (self._parse(word, "", False) for word in words)
+        values = [set(_under(self.stored or self.given, it).values()) for it in readings]
+        return {it for each in values if len(each) == 1 for it in each if math.isfinite(it)}
+
+    def is_among(self, cell: Cell, values: set[float], position: int | None) -> bool:
         readings = self.readings(cell)
-        possibly = not self.gaps.isdisjoint(readings.values())
-        return possibly and self.settle(readings, position) in self.gaps
+        possibly = not values.isdisjoint(readings.values())
+        return possibly and self.settle(readings, position) in values
 
     def settle(self, readings: Readings, position: int | None) -> float | None:
         """The cell's value, or None if it stays ambiguous. Labels and groups have no position."""
         values = set(readings.values())
         if len(values) > 1:
             if position is None:
-                return None
+                return readings.get(self.stored) if self.stored else None
             allowed = self._of_column(position) & readings.keys()
             values = {readings[name] for name in allowed}
         if len(values) > 1:
+            if self.stored in allowed:
+                contradicted = self._of_table and self.stored not in self._of_table
+                return None if contradicted else readings[self.stored]
             # The point gives the smaller value to 1.234, and the larger to 1,234.
             if self.source.prefers_point and abs(readings.get(".", 0)) < abs(readings.get(",", 0)):
                 return None if self._has_decimal_commas else readings["."]
             values = {readings[name] for name in allowed & self._of_table}
         return values.pop() if len(values) == 1 else None
+
+    def _convention(self, dialect: Dialect) -> str | None:
+        if self.kind == "number":
+            return dialect.decimal
+        return dialect.date_format and cells.date_order(dialect.date_format)
+
+    def _parse(self, text: str, unit: str | None, limits: bool) -> Readings:
+        if self.kind == "date":
+            text = cells.plainly(text) if self.version > 1 else text
+            return cells.date_readings(text, self.years_from or cells.YEARS_FROM)
+        if self.version > 1:
+            return cells.measurement_readings(text, unit, limits)
+        return cells.number_readings(text)
 
     @cached_property
     def _of_table(self) -> set[str]:
@@ -79,10 +96,16 @@ class ValueParser:
         question = f"{self.kind} {containing}", position
         if question not in self.source.evidence:
             common = set(self.possible)
-            for readings in map(self.parse, self.source.texts(position, containing)):
-                if not readings:  # A column of prose or of lists is no evidence.
-                    common = set(self.possible)
+            for text in self.source.texts(position, containing):
+                if not (readings := self._parse(text, None, True)):
+                    common = set(self.possible)  # A column of prose or of lists is no evidence.
                     break
                 common.intersection_update(readings)
             self.source.evidence[question] = common
         return self.source.evidence[question]
+
+
+def _under(convention: str | None, readings: Readings) -> Readings:
+    if convention is None:
+        return readings
+    return {convention: readings[convention]} if convention in readings else {}

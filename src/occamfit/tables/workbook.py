@@ -12,7 +12,9 @@ import numpy as np
 import polars as pl
 
 from occamfit.tables import limits
-from occamfit.tables.sheet import HEADER_WITHIN, Records, Sheet, count_named, wanted_keys
+from occamfit.tables.headers import HEADER_WITHIN, count_named, wanted_keys
+from occamfit.tables.reading import Dialect
+from occamfit.tables.sheet import Records, Sheet
 from occamfit.tables.source import quoted
 from occamfit.tables.table import InputError, Request
 from occamfit.tables.text import some_of
@@ -22,7 +24,8 @@ _DAY_OR_TIME_ALONE = r"^1899-12-31 (?P<time>[0-9:.]+)$|^(?P<day>[0-9-]{10}) 00:0
 _ADVICE = "Save the table as CSV or Parquet."
 
 
-def read_workbook(data: bytes, request: Request, sheet: str | None) -> Sheet:
+def read_workbook(data: bytes, request: Request, dialect: Dialect) -> Sheet:
+    sheet = dialect.sheet
     try:
         errors = _survey(data)
         book = fastexcel.read_excel(data)
@@ -31,7 +34,7 @@ def read_workbook(data: bytes, request: Request, sheet: str | None) -> Sheet:
     except (zipfile.BadZipFile, zlib.error, RuntimeError, fastexcel.FastExcelError) as error:
         reason = str(error).partition("\n")[0]
         raise InputError(f"The file is not a readable xlsx workbook: {quoted(reason)}.") from None
-    source = Sheet(records, request, "row")
+    source = Sheet(records, request, "row", dialect.header_rows)
     if sheet is None and len(book.sheet_names) > 1:
         source.notices.append(f"Read the sheet {quoted(name)}; --sheet names another.")
     if errors:
@@ -83,15 +86,16 @@ def _named_sheet(book: fastexcel.ExcelReader, sheet: str) -> str:
 
 
 def _find_sheet(book: fastexcel.ExcelReader, request: Request) -> str:
-    """The sheet that names the most wanted columns: visible if possible, and the first of ties."""
-    wanted = wanted_keys(request)
+    """The sheet that names the most wanted columns. Of ties: the model's own, or a visible one."""
+    wanted, stored = wanted_keys(request), request.reading.dialect.sheet or ""
 
-    def merit(name: str) -> tuple[int, bool, bool]:
+    def merit(name: str) -> tuple[int, bool, bool, bool]:
         sheet = book.load_sheet(name, header_row=None, dtypes="string")
         rows = sheet.to_polars().head(HEADER_WITHIN).fill_null("").rows()
         # A codebook names the columns too, but one to a row and seldom in its first.
         found = [count_named(row, wanted) for row in rows]
-        return max(found, default=-1), sheet.visible == "visible", any(found[:1])
+        as_fitted = stored.casefold() in (name.casefold(), str(book.sheet_names.index(name) + 1))
+        return max(found, default=-1), as_fitted, sheet.visible == "visible", any(found[:1])
 
     if not book.sheet_names:
         raise InputError("The workbook has no sheet.")

@@ -32,6 +32,7 @@ _REPLAYED = (
 
 def request_for(document: Json) -> Request:
     """How to read the table that an audit, or a model file's certificate, is about."""
+    others: dict[str, Json] = {}
     if "audit" in document:
         metadata: Metadata = read_audit(document)
         target, kinds, group = document["audit"]["target"], metadata.kinds, None
@@ -40,14 +41,15 @@ def request_for(document: Json) -> Request:
         target, kinds = document["target"], metadata.kinds
         group = metadata.certificate.get("group")
         if "groups" in metadata.certificate:
-            kinds = kinds | read_groups(document).kinds
-    reading = metadata.reading
+            groups = read_groups(document)
+            kinds, others = kinds | groups.kinds, groups.reading.get("columns", {})
+    reading = {**metadata.reading, "columns": others | metadata.reading.get("columns", {})}
     return Request(
         target=target,
         kinds=kinds,
         infer_others=False,
         group=group,
-        reading=Reading(tuple(reading["na"]), reading["keep_case"], int(metadata.version)),
+        reading=Reading.from_json(reading, metadata.version),
     )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from occamfit.tables.table import Reading
+from occamfit.tables.reading import USUAL_GAPS
 from occamfit.tables.text import plural
 from occamfit.verifier.document import Json
 from occamfit.verifier.forms import Form
@@ -14,8 +14,7 @@ def unchecked(document: Json, form: Form, found: Recount, replayed: bool) -> Ite
     units = "groups" if "group" in certificate else "rows"
     yield f"That the {units} are independent and come from the population of later use."
     yield "That the confidence and the way cells are read were fixed in advance."
-    if added := [word for word in document["reading"]["na"] if word not in Reading().na]:
-        yield f"That these words for a gap were not picked by their labels: {', '.join(added)}"
+    yield from unchecked_in_reading(document["reading"])
     if certificate["method"] == "all_rows":
         yield _columns(document["columns_considered"], found.width)
     elif certificate["method"] == "holdout":
@@ -34,6 +33,21 @@ def unchecked(document: Json, form: Form, found: Recount, replayed: bool) -> Ite
     if "flow" in document:
         yield "The flow of rows: how many were unlabelled, and how many of each class were fitted."
     yield "The file's words: its assumptions, notices and spellings, and its account of the search."
+
+
+def unchecked_in_reading(reading: Json) -> Iterator[str]:
+    columns = reading.get("columns", {}).items()
+    added = [word for word in reading["na"] if word not in USUAL_GAPS]
+    added += [f"{word} in {name}" for name, own in columns for word in own.get("na", ())]
+    if added:
+        yield f"That these words for a gap were not picked by their labels: {', '.join(added)}"
+    for name, own in columns:
+        if "levels" in own:
+            order = " < ".join(own["levels"])
+            yield f"That the order of {name} owes nothing to these rows' labels: {order}"
+    if flags := reading.get("dialect"):
+        stated = " ".join(f"--{flag.replace('_', '-')} {it}" for flag, it in flags.items())
+        yield f"That these flags say how the table was really saved: {stated}"
 
 
 def _columns(paid: int, width: int) -> str:

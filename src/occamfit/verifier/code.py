@@ -58,7 +58,7 @@ class Code(NamedTuple):
             keys = set(map(self.outline.key, test["in"]))
             rows = [count(key, key) for key in keys]
             pointed = ONE * 7 / 10 if len(keys) == 1 else ONE * 6 / 10 / 2 ** len(keys)
-            pointed /= 8 if any(map(looks_typed, keys)) else 1
+            pointed /= 8 if any(looks_typed(key, self.outline.version) for key in keys) else 1
             spelled = spelled_keys(keys) / 2 ** len(keys)
         elif kind == "date":  # A period, as a share of the years 0000 to 9999 if it is spelled.
             (first, last), unit = period(test["until"]), ONE * _UNITS[len(test["until"])] / 1000

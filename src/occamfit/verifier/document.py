@@ -30,11 +30,11 @@ class Outline:
 
     def __init__(self, document: Json) -> None:
         self.certificate, self.classes = document["certificate"], document["classes"]
-        self.key = partial(label_key, keep_case=document["reading"]["keep_case"])
+        self.version = (reading := document["reading"]).get("version", document["format_version"])
+        self.key = partial(label_key, keep_case=reading["keep_case"], version=self.version)
         self.positions = {self.key(label): at for at, label in enumerate(self.classes)}
         self.kinds = {each["name"]: each["kind"] for each in document["columns"]}
         self.considered = max(int(document["columns_considered"]), len(self.kinds))
-        self.version = document["reading"].get("version", document["format_version"])
         self.hashed = list(self.kinds) if self.version == 1 else sorted(self.kinds, key=name_order)
 
 

@@ -10,7 +10,8 @@ from occamfit.verifier.binomial import ONE
 from occamfit.verifier.code import spelled_keys, spelled_number
 from occamfit.verifier.document import Metadata
 
-_USUAL_GAPS = {"NA", "N/A", "NULL", "NaN", "#N/A", "?"}
+_WORDS = {"NA", "N/A", "NULL", "NaN", "#N/A", "?", "."}
+_ERRORS = {"#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"}
 _IN_64THS: dict[str, dict[Any, int]] = {
     "learner": {"readable": 24, "tree": 12, "risk": 8, "auto": 4}
     | {"scorecard": 2, "prototypes": 2, "forest": 2, "knn": 2, "id3": 2},
@@ -35,7 +36,7 @@ _SHARING_THREE_QUARTERS: dict[str, set[Any]] = {
     "class_weight": {"balanced", 1, 2, 3, 5, 10},
     "min_recall": {0.6, 0.7, 0.8, 0.85, 0.9, 0.95},
     "max_error": {0.01, 0.02, 0.05, 0.1, 0.15, 0.2},
-    "na": _USUAL_GAPS | {"-", ".", "-1", "999", "-999", ""},
+    "na": _WORDS | {"-", "-1", "999", "-999", ""},
 }
 
 
@@ -58,8 +59,14 @@ def _changes(metadata: Metadata, parameters: dict[str, Any]) -> Iterator[Decimal
     yield from [column / 4] * ignored + [column / 16] * (categorical + groups)
     if metadata.reading["keep_case"]:
         yield ONE / 40
-    if (words := set(metadata.reading["na"])) != _USUAL_GAPS:
-        yield from (_value("na", word) / 40 for word in words or [""])
+    words, usual = set(metadata.reading["na"]), _WORDS | _ERRORS
+    yield from (
+        _value("na", it) / 40 for it in (words - usual if words >= usual else words or [""])
+    )
+    column_or_target = 1 / (1 / column + 1)
+    for own in metadata.reading.get("columns", {}).values():
+        yield from (column_or_target * _value("na", it) / 40 for it in set(own.get("na", ())))
+        yield from [column_or_target / 40] * ("numeric" in own)
     for name, value in parameters.items():
         naming = (ONE if name in _SHARING_THREE_QUARTERS else spelled_keys([name])) / 40
         if name == "positive":

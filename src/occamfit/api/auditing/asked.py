@@ -111,4 +111,5 @@ class Asked:
             ignore=tuple(it for it in self.ignore if text_key(it, False) not in needed),
             with_others=True,
             reading=model.reading,
+            from_flags=self.record is None,
         )

@@ -59,6 +59,9 @@ def table_notices(asked: Asked, survey: Survey) -> Iterator[str]:
         for name, rows in model.count_unlisted(sample).items():
             if rows:
                 yield f"Column {name!r} has a category that the model does not list."
+        for name, rows in model.count_new_gaps(sample).items():
+            if rows:
+                yield f"Column {name!r} has gaps, but had none when the model was made."
         if model.referred is not None:
             yield "The model may refer rows, but the audit counts its class for every row."
 

@@ -8,7 +8,7 @@ import numpy as np
 from occamfit.api.auditing.asked import Asked, Grouping
 from occamfit.api.auditing.survey import MOST_VALUES
 from occamfit.core.audit.counting import MOST_GROUPS, cells_of, require_filled
-from occamfit.core.audit.partition import PROBABILITY_CUTS, Partition, Unit
+from occamfit.core.audit.partition import PROBABILITY_CUTS, Partition, Split, Unit
 from occamfit.core.audit.question import Limit, Question
 from occamfit.core.header import ColumnType, Header
 from occamfit.learners.round_limits import round_limits
@@ -63,8 +63,9 @@ def groups_of(asked: Asked, sample: Table) -> tuple[Partition, ...]:
                 "age=40,65, or one unit."
             )
         partition = _partition(grouping, sample, "year")
-        if partition.kind == "number" and partition.split == "values":
-            partition = _values_or_bands(sample.by_name[grouping.column])
+        if (partition.kind, partition.split, partition.reading.levels) == ("number", "values", ()):
+            chosen = _values_or_bands(sample.by_name[grouping.column])
+            partition = replace(chosen, reading=partition.reading)
         cells_of(partition, sample, MOST_GROUPS)
         partitions.append(partition)
     return tuple(partitions)
@@ -78,7 +79,8 @@ def _partition(grouping: Grouping, sample: Table, unit: Unit) -> Partition:
         raise InputError(f"{given} need a column of {needed}s, and {quoted(name)} is not one.")
     if kind == "date":
         return Partition(name, kind, grouping.unit or unit)
-    return Partition(name, kind, "cuts" if grouping.cuts else "values", grouping.cuts)
+    split: Split = "cuts" if grouping.cuts else "values"
+    return Partition(name, kind, split, grouping.cuts, reading=sample.reading.of(name))
 
 
 def _values_or_bands(column: Column) -> Partition:
@@ -101,8 +103,8 @@ def _bands(table: Table, name: str) -> Partition:
         )
     scores = column.values
     if scores.min() >= 0 and scores.max() <= 1 and (scores % 1).any():
-        return Partition(name, "number", "cuts", PROBABILITY_CUTS)
-    return _values_or_bands(column)
+        return Partition(name, "number", "cuts", PROBABILITY_CUTS, reading=table.reading.of(name))
+    return replace(_values_or_bands(column), reading=table.reading.of(name))
 
 
 def _with_predicted(header: Header, column: Column, sample: Table) -> Header:
@@ -145,11 +147,10 @@ def _positive(asked: Asked, question: Question, header: Header) -> Label | None:
         raise InputError(f"--threshold needs two classes, but there are {len(classes):,}.")
     if positive is not None:
         return header.spelled(positive)
+    by_key = {label_key(label, keep_case=False): label for label in classes}
     for yes, no in TRUE_AND_FALSE:
-        if {yes, no} == {label_key(label, keep_case=False) for label in classes} and not classes[
-            2:
-        ]:
-            return next(label for label in classes if label_key(label, keep_case=False) == yes)
+        if {yes, no} == by_key.keys() and len(classes) == 2:
+            return by_key[yes]
     if question.scores is not None and len(classes) != 2:
         raise InputError(
             f"The table has {plural(len(classes), 'class', 'classes')}, so name with --positive "

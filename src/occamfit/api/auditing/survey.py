@@ -46,7 +46,8 @@ def survey(
         parts = [partial(read_part, first)]
     else:
         kinds = {column.name: column.kind for column in first.columns}
-        parts = read(replace(request, kinds=kinds, infer_others=False, with_others=False))
+        settled = replace(request, kinds=kinds, reading=first.reading, from_flags=False)
+        parts = read(replace(settled, infer_others=False, with_others=False))
     model = model and model.within(first)
     rows = min(_SAMPLE_ROWS, _SAMPLE_CELLS // max(len(first.columns), 1)) // len(parts) + 1
     samples, prints = zip(*map_parts(partial(_look, rows, key, model), parts), strict=True)
@@ -70,11 +71,12 @@ def _as_requested(table: Table, request: Request) -> Table:
     """Where every column is read, one that differs only in case keeps the table's name for it."""
     wanted = {text_key(name, False): name for name in request.kinds if name not in table.by_name}
 
-    def renamed(column: Column) -> Column:
-        name = wanted.get(text_key(column.name, False), column.name)
-        return column if column.name in request.kinds else replace(column, name=name)
+    def renamed(name: str) -> str:
+        return name if name in request.kinds else wanted.get(text_key(name, False), name)
 
-    return replace(table, columns=tuple(map(renamed, table.columns)))
+    columns = tuple(replace(it, name=renamed(it.name)) for it in table.columns)
+    owns = {renamed(name): own for name, own in table.reading.columns.items()}
+    return replace(table, columns=columns, reading=replace(table.reading, columns=owns))
 
 
 def _look(

@@ -142,7 +142,8 @@ def _partition_from_json(fields: Fields, header: Header) -> Partition:
     spellings = tuple(cell for cell in cells if is_text and cell is not None)
     cells = (*map(header.key, spellings), *cells[len(spellings) :])
     cuts = tuple(fields.get("cuts", ()))
-    return Partition(fields["column"], fields["kind"], fields["split"], cuts, cells, spellings)
+    name, own = fields["column"], header.reading.of(fields["column"])
+    return Partition(name, fields["kind"], fields["split"], cuts, cells, spellings, own)
 
 
 def _stated(**fields: Any) -> dict[str, Any]:

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from occamfit.arrays import Floats
 from occamfit.core.conditions import AtMost, IsMissing, Path
-from occamfit.core.rounding import number_text
+from occamfit.core.phrases import value_text
+from occamfit.tables.reading import PLAINLY, ColumnReading
 from occamfit.tables.table import Column, Kind
 
 Unit = Literal["day", "week", "month", "quarter", "year"]
@@ -41,6 +42,8 @@ class Partition:
     """Those that have rows, in order. They are known once the rows are counted."""
     spellings: tuple[str, ...] = ()
     """For each of them that is a category."""
+    reading: ColumnReading = PLAINLY
+    """For the unit or the levels of its numbers."""
 
     def code(self, column: Column) -> Coding:
         if self.kind == "text":
@@ -76,6 +79,8 @@ class Partition:
     def value(self, index: int) -> str | float | None:
         """A category, number or period as its user would write it."""
         cell = self.cells[index]
+        if self.reading.levels and self.split == "values" and cell is not None:
+            return self.reading.levels[int(cell) - 1]
         if not isinstance(cell, str):
             return int(cell) if cell is not None and cell == int(cell) else cell
         if self.kind == "text":
@@ -92,7 +97,7 @@ class Partition:
             return f"{name} in {'the week of ' * (self.split == 'week')}{self.value(index)}"
         if self.split == "values":
             return f"{name} = {self.value(index)}"
-        at, ends = int(cell), list(map(number_text, self.cuts))
+        at, ends = int(cell), [value_text(cut, self.reading) for cut in self.cuts]
         if at == len(ends):
             return f"{name} > {ends[-1]}"
         return f"{ends[at - 1]} < " * (at > 0) + f"{name} ≤ {ends[at]}"

@@ -3,7 +3,7 @@
 import numpy as np
 
 from occamfit.core.header import Header
-from occamfit.core.rounding import number_text
+from occamfit.core.phrases import value_text
 
 Cell = float | str | None
 """A number, a date's milliseconds, a category's key, or a gap."""
@@ -15,5 +15,5 @@ def cell_text(header: Header, column: str, cell: Cell) -> str:
     if cell is None or isinstance(cell, str):
         return "(missing)" if cell is None else header.spelling(column, cell)
     if header.by_name[column].kind == "number":
-        return number_text(cell)
+        return value_text(cell, header.reading.of(column))
     return str(np.datetime_as_string(np.datetime64(int(cell), "ms"), unit="auto")).replace("T", " ")

@@ -14,6 +14,7 @@ from occamfit.core.conditions import Condition, OneOf
 from occamfit.core.forms import load_forms
 from occamfit.core.frequencies import Frequencies, RowSet
 from occamfit.core.header import Header
+from occamfit.core.phrases import order_text
 from occamfit.tables.frames import read_frame
 from occamfit.tables.table import InputError, Request, Table
 from occamfit.tables.text import Label, plural
@@ -101,6 +102,12 @@ class Model(ABC):
         return []
 
     @property
+    def order_notes(self) -> list[str]:
+        """The levels of each ordered column in use, without which a threshold cannot be read."""
+        owns = {name: self.header.reading.of(name) for name in self.uses()}
+        return [order_text(name, own) for name, own in owns.items() if own.levels]
+
+    @property
     def referral_note(self) -> list[str]:
         """Which rows it refers, if it is a model that may."""
         if (referred := self.referred) is None:
@@ -129,8 +136,8 @@ class Model(ABC):
     def explain_with_gaps(self, table: Table) -> list[str]:
         """The same, but a row with a gap where the model saw none is told where that went."""
         sentences = self.explain(table)
-        unseen = (name for name in self.uses() if self.header.by_name[name].has_gaps is False)
-        rows = np.flatnonzero(np.any([table.by_name[name].gaps() for name in unseen], axis=0))
+        gaps = [table.by_name[name].gaps() for name in self._without_gaps()]
+        rows = np.flatnonzero(np.any(gaps, axis=0))
         if len(rows):
             told = replace(self, header=self.header.with_gaps).explain(table.take(rows))
             for row, sentence in zip(rows.tolist(), told, strict=True):
@@ -263,9 +270,9 @@ class Model(ABC):
 
     def seen_in(self, table: Table) -> Self:
         """The same predictor, with the table's spellings of its categories in the header."""
-        uses, keep_case = self.uses(), self.header.reading.keep_case
+        uses, reading = self.uses(), self.header.reading
         columns = tuple(
-            column.seen_in(table.by_name[column.name], uses[column.name], keep_case)
+            column.seen_in(table.by_name[column.name], uses[column.name], reading)
             if column.name in uses
             else column
             for column in self.header.columns
@@ -282,6 +289,13 @@ class Model(ABC):
                 new = [code for key, code in column.code_of.items() if key not in listed]
                 counts[name] = int(np.isin(column.values, new).sum())
         return counts
+
+    def count_new_gaps(self, table: Table) -> dict[str, int]:
+        """For each column in use that had no gaps, the rows that have one."""
+        return {name: int(table.by_name[name].gaps().sum()) for name in self._without_gaps()}
+
+    def _without_gaps(self) -> list[str]:
+        return [name for name in self.uses() if self.header.by_name[name].has_gaps is False]
 
 
 def class_shares(counts: Sequence[int], answer: int, classes: int, by_majority: bool) -> Floats:

@@ -20,7 +20,7 @@ from occamfit.core.header import Header
 from occamfit.core.knn.distance import batches
 from occamfit.core.rounding import number_text
 from occamfit.tables.table import MISSING, Column, InputError, Rows, Table
-from occamfit.tables.text import Label, looks_typed, printable
+from occamfit.tables.text import Label, printable
 
 WIDEST_EXPONENT = 1000
 
@@ -178,7 +178,7 @@ class Prototypes(Model):
         for axis, cells in self._by_axis():
             if self._kind(axis) != "text":
                 terms.append(choice("columns", codes.READ_AS_TYPED))
-            elif all(cell is None or looks_typed(cell) for cell in cells):
+            elif all(cell is None or self.header.looks_typed(cell) for cell in cells):
                 terms.append(choice("columns", codes.READ_AS_TEXT))
         return terms
 

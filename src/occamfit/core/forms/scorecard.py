@@ -14,6 +14,7 @@ from occamfit.core.forms.calibration import Calibration
 from occamfit.core.forms.model import Model, Uses, check_whole, uses_of
 from occamfit.core.frequencies import Frequencies, RowSet, Span
 from occamfit.core.header import Header
+from occamfit.core.phrases import value_text
 from occamfit.core.rounding import number_text
 from occamfit.tables.table import InputError, Table
 from occamfit.tables.text import Label, printable
@@ -257,9 +258,12 @@ class Scorecard(Model):
             (conditions.phrase(bonus.condition, bonus.answer, self.header), f"+{bonus.points}")
             for bonus in self.bonuses
         ]
-        return bonuses + [
-            (rate.column, f"{rate.points:+} per {number_text(rate.per)}") for rate in self.rates
-        ]
+        return bonuses + [(it.column, f"{it.points:+} per {self._per(it)}") for it in self.rates]
+
+    def _per(self, rate: Rate) -> str:
+        own = self.header.reading.of(rate.column)
+        unit = f"level ({value_text(1, own)} is 1)" if own.levels else own.unit
+        return f"{number_text(rate.per)} {unit}".rstrip()
 
     def explain(self, table: Table) -> list[str]:
         names = [printable(name) for name, _ in self.outline()]

@@ -118,7 +118,7 @@ def module(
         noun=model.noun,
         notes=textwrap.fill(" ".join(notes(record)), 100),
         imports=imports,
-        missing=sorted(gap_keys(header.reading)),
+        missing=sorted(gap_keys(header.reading, "")),
         missing_numbers=writer.gap_numbers,
         keep_case=header.reading.keep_case,
         cells="\n    ".join(["return {", *cells, "}"]),

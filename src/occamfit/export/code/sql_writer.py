@@ -93,7 +93,7 @@ class SqlWriter(CodeWriter):
         return text
 
     def _unless_gap(self, x: str, value: str, is_number: bool = False) -> str:
-        keys = sorted(gap_keys(self.header.reading))
+        keys = sorted(gap_keys(self.header.reading, ""))
         written = [word.strip() for word in self.header.reading.na]
         words = [*(form for key in keys for form in _forms(key)), *written]
         # As text SQLite would round a number to 15 digits, and take its neighbours for gaps too.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from occamfit.tables.table import Reading
+from occamfit.verifier.assumptions import unchecked_in_reading
 from occamfit.verifier.audit.plan import Plan
 from occamfit.verifier.verdict import DOUBT
 
@@ -15,8 +15,7 @@ def unchecked_in_audit(plan: Plan) -> Iterator[str]:
         "That the questions, the positive class, the confidence and the way cells are read were "
         "fixed in advance."
     )
-    if added := [word for word in plan.reading["na"] if word not in Reading().na]:
-        yield f"That these words for a gap were not picked by their labels: {', '.join(added)}"
+    yield from unchecked_in_reading(plan.reading)
     yield from _cuts(plan)
     if plan.stated.get("search"):
         yield "That the search missed no weak spot, and that each condition earns its price."

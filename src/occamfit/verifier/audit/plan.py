@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from occamfit.tables.reading import Reading
 from occamfit.tables.source import quoted
 from occamfit.tables.table import Kind
 from occamfit.verifier.audit.partitions import Partition
@@ -89,7 +90,9 @@ class Plan(Metadata):
         own = Metadata({"certificate": {}, **model})
         # The bands of a risk score play no part here, and a written one may have none.
         self.form = form = read_form({"bands": [], **model["model"]}, own)
-        if any(own.reading[key] != self.reading[key] for key in ("na", "keep_case")):
+        ours, theirs = (Reading.from_json(it.reading, it.version) for it in (self, own))
+        alike = all(ours.of(name) == theirs.of(name) for name in own.kinds.keys() & self.kinds)
+        if not alike or (ours.na, ours.keep_case) != (theirs.na, theirs.keep_case):
             raise senseless("it does not read cells as its model does")
         for column, kind in own.kinds.items():
             if self.whole or column in self.kinds:

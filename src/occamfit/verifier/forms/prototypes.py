@@ -87,7 +87,8 @@ class ParsedPrototypes(Form):
         ]
         if all(map(sum, twins)):
             terms += code.constants("prototypes", twins, 1, None)
-            return terms + [Term("columns", _reading_weight(axis)) for axis in self.axes]
+            version = code.outline.version
+            return terms + [Term("columns", _reading_weight(axis, version)) for axis in self.axes]
         cells = math.prod(_spelled(cell) for axis in self.axes for cell in axis.cells)
         terms += code.constants("prototypes", twins, None, spelled_keys(self.keys) * cells)
         return [*terms, Term("columns", (ONE / 3) ** len(self.axes))]
@@ -122,10 +123,10 @@ def _scale_weight(axis: _Axis) -> Decimal:
     return ONE / (a * (a + 1) * (a + 2) if a else 2)
 
 
-def _reading_weight(axis: _Axis) -> Decimal:
+def _reading_weight(axis: _Axis, version: int) -> Decimal:
     if axis.kind != "text":
         return ONE * 7 / 8
-    return ONE / 8 if all(cell is None or looks_typed(cell) for cell in axis.cells) else ONE
+    return ONE / 8 if all(it is None or looks_typed(it, version) for it in axis.cells) else ONE
 
 
 def _spelled(cell: Cell) -> Decimal:
