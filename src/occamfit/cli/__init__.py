@@ -12,6 +12,7 @@ from occamfit.tables.text import printable
 
 COMMANDS = {
     "demo": "Fit, certify and recheck a tree on a breast-cancer table.",
+    "inspect": "Show how a table is read, and anything suspicious in it.",
     "fit": "Learn a small model from a table and bound its true error.",
     "predict": "Apply a model to a table.",
     "verify": "Recheck every statement in a model file or an audit against its table.",

@@ -1,5 +1,6 @@
 """`occamfit audit`."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Annotated
 
@@ -8,7 +9,9 @@ from typer import Argument, Exit, Option
 from occamfit.cli import options
 from occamfit.cli.cluster import on_cluster
 from occamfit.cli.help import grouped
+from occamfit.cli.reading import NAMES, CellFlags, with_reading_flags
 from occamfit.cli.terminal import progress_bar
+from occamfit.tables.reading import Dialect
 
 Text = str | None
 Texts = list[str] | None
@@ -19,11 +22,12 @@ Help = grouped(
         "Where it fails": "by search misses ignore against",
         "Whether it still works": "period max_error min_recall",
         "Large tables": "dask",
-        "Reading DATA": "categorical na keep_case encoding separator decimal date_format sheet",
+        "Reading DATA": NAMES,
     }
 )
 
 
+@with_reading_flags
 def run(
     files: Annotated[
         list[str],
@@ -77,14 +81,9 @@ def run(
     ] = None,
     report: options.Report = None,
     as_json: options.Json = False,
-    categorical: options.Categorical = None,
-    na: options.Na = None,
-    keep_case: options.KeepCase = False,
-    encoding: options.Encoding = None,
-    separator: options.Separator = None,
-    decimal: options.Decimal = None,
-    date_format: options.DateFormat = None,
-    sheet: options.Sheet = None,
+    *,
+    cells: CellFlags,
+    dialect: Dialect,
     dask: options.Dask = None,
 ) -> None:
     """Certify how any model does on rows that it never saw: overall, by group, and over time.
@@ -95,9 +94,7 @@ def run(
     from occamfit.api.auditing.running import groupings, run_audit
     from occamfit.cli.results import deliver_audit
     from occamfit.core.model_file import read_record
-    from occamfit.tables.files import Dialect
     from occamfit.tables.parts import file_parts
-    from occamfit.tables.table import Reading
 
     *models, data = files
     models += filter(None, [model])
@@ -106,9 +103,10 @@ def run(
     options.refuse_overwrite(output, data, *models)
     options.refuse_overwrite(report, data, output, *models)
     record = read_record(models[0]) if models else None
-    if record and (na or keep_case):
+    if record and replace(cells, categorical=None) != CellFlags():
         raise ValueError(
-            "A model file has its own way to read cells: leave out --na and --keep-case."
+            "A model file has its own way to read cells: leave out --na, --also-na, --numeric "
+            "and --keep-case."
         )
     if target is None and record is None:
         raise ValueError("Name the outcome's column with --target.")
@@ -128,10 +126,9 @@ def run(
         options.by_label("--min-recall", min_recall) or {},
         confidence,
         tuple(ignore or ()),
-        tuple(categorical or ()),
-        Reading(options.gap_words(na), keep_case),
+        tuple(cells.categorical or ()),
+        cells.reading(),
     )
-    dialect = Dialect(encoding, separator, decimal, date_format, sheet)
     with progress_bar("Auditing"), on_cluster(dask):
         audit = run_audit(asked, partial(file_parts, data, dialect))
     recheck = options.command("verify", output or "AUDIT", data, **vars(dialect))

@@ -8,9 +8,12 @@ from typer import Exit, Option
 
 from occamfit.cli import options
 from occamfit.cli.cluster import on_cluster
+from occamfit.cli.reading import with_reading_flags
 from occamfit.cli.terminal import progress_bar
+from occamfit.tables.reading import Dialect
 
 
+@with_reading_flags
 def run(
     model: options.ModelFile,
     data: options.Data,
@@ -37,11 +40,8 @@ def run(
     ] = False,
     columns_considered: options.ColumnsConsidered = None,
     dask: options.Dask = None,
-    encoding: options.Encoding = None,
-    separator: options.Separator = None,
-    decimal: options.Decimal = None,
-    date_format: options.DateFormat = None,
-    sheet: options.Sheet = None,
+    *,
+    dialect: Dialect,
 ) -> None:
     """Certify a model that you wrote or edited, or any model on fresh rows.
 
@@ -52,7 +52,6 @@ def run(
     from occamfit.cli.results import deliver
     from occamfit.core.model_file import read_record
     from occamfit.core.recertifying import Terms, certify_record
-    from occamfit.tables.files import Dialect
     from occamfit.tables.parts import file_parts
 
     options.refuse_overwrite(output, model, data)
@@ -64,7 +63,6 @@ def run(
     terms = Terms(
         fresh, confidence, columns_considered, positive, prevalence, target, group, ungrouped
     )
-    dialect = Dialect(encoding, separator, decimal, date_format, sheet)
     read = partial(file_parts, data, dialect)
     with progress_bar("Certifying"), on_cluster(dask):
         record = certify_record(before, read, terms)

@@ -9,8 +9,10 @@ from typer import Option
 from occamfit.cli import options
 from occamfit.cli.cluster import on_cluster
 from occamfit.cli.help import grouped
+from occamfit.cli.reading import NAMES, CellFlags, with_reading_flags
 from occamfit.cli.terminal import patient_interrupt, progress_bar
 from occamfit.learners.registry import LEARNERS
+from occamfit.tables.reading import Dialect
 
 Text = str | None
 Texts = list[str] | None
@@ -26,12 +28,13 @@ Help = grouped(
         "The certificate": "confidence holdout by group ignore columns_considered random_state",
         "The search": "search leaf_penalty gain prune n_estimators n_neighbors metric",
         "Time and threads": "time_limit n_jobs dask",
-        "Reading DATA": "categorical na keep_case encoding separator decimal date_format sheet",
+        "Reading DATA": NAMES,
     }
 )
 _DIRECTIONS = {"up": 1, "down": -1}
 
 
+@with_reading_flags
 def run(
     data: options.Data,
     target: Annotated[str, Option(metavar="COLUMN", help="The column to predict.")],
@@ -92,14 +95,9 @@ def run(
         Texts, Option(metavar="COLUMN", help="Leave out, but still count, a column. Repeatable.")
     ] = None,
     columns_considered: options.ColumnsConsidered = None,
-    categorical: options.Categorical = None,
-    na: options.Na = None,
-    keep_case: options.KeepCase = False,
-    encoding: options.Encoding = None,
-    separator: options.Separator = None,
-    decimal: options.Decimal = None,
-    date_format: options.DateFormat = None,
-    sheet: options.Sheet = None,
+    *,
+    cells: CellFlags,
+    dialect: Dialect,
 ) -> None:
     """Learn a small model from a table and bound its true error.
 
@@ -111,9 +109,8 @@ def run(
     from occamfit.core.header import Header
     from occamfit.export.text import overview
     from occamfit.learners.clock import Clock
-    from occamfit.tables.files import Dialect, read_table
+    from occamfit.tables.files import read_table
     from occamfit.tables.parts import file_parts
-    from occamfit.tables.table import Reading, Request
 
     options.refuse_overwrite(output, data)
     options.refuse_overwrite(report, data, output)
@@ -146,19 +143,13 @@ def run(
         time_limit=time_limit,
         random_state=random_state,
         columns_considered=columns_considered,
-        keep_case=keep_case or None,
+        keep_case=cells.keep_case or None,
         readable=readable or None,
         group=group,
     )
-    request = Request(
-        target=target,
-        kinds=dict.fromkeys(categorical or (), "text"),
-        ignore=tuple(ignore or ()),
-        with_others=True,
-        group=group,
-        reading=Reading(options.gap_words(na), keep_case),
+    request = cells.request(
+        target=target, ignore=tuple(ignore or ()), with_others=True, group=group
     )
-    dialect = Dialect(encoding, separator, decimal, date_format, sheet)
     read = partial(file_parts, data, dialect)
     asked = Asked(
         target, by=groupings(by), categorical=tuple(request.kinds), reading=request.reading
@@ -180,10 +171,9 @@ def run(
         record = replace(record, notices=(*record.notices, "Stopped early by Ctrl-C."))
     replay = record.certificate.replay is not None
     recheck = options.recheck_command(output, data, replay, **vars(dialect))
-    reading = {"categorical": categorical, "na": na, "keep_case": keep_case, **vars(dialect)}
     rows = {"group": group, "ignore": ignore, "positive": positive}
     risk_command = options.command(
-        "fit", data, "--target", target, "--model", "risk", **rows, **reading
+        "fit", data, "--target", target, "--model", "risk", **rows, **vars(cells), **vars(dialect)
     )
     deliver(record, output, report, as_json, recheck, overview(table), risk_command)
 

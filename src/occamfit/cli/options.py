@@ -11,9 +11,7 @@ from occamfit.tables.text import Label
 
 Data = Annotated[
     str,
-    Argument(
-        metavar="DATA", help="CSV, TSV, xlsx, Parquet or a folder of it, gzip, or - for stdin."
-    ),
+    Argument(metavar="DATA", help="CSV, xlsx, Parquet, SPSS, Stata, SAS, ARFF, or - for stdin."),
 ]
 ModelFile = Annotated[str, Argument(metavar="MODEL", help="A model file.")]
 ModelOutput = Annotated[
@@ -45,26 +43,6 @@ By = Annotated[
     Option(metavar="COLUMN[=CUTS]", help="Certify each subgroup, as sex or age=40,65. Repeatable."),
 ]
 Dask = Annotated[str | None, Option(metavar="ADDRESS", help="Work on this Dask cluster.")]
-
-Categorical = Annotated[
-    list[str] | None, Option(metavar="COLUMN", help="Read a column as categories. Repeatable.")
-]
-Na = Annotated[
-    list[str] | None,
-    Option(metavar="WORDS", help="The words for a gap, in place of NA,N/A,NULL,NaN,#N/A,?"),
-]
-KeepCase = Annotated[bool, Option("--keep-case", help="Tell Yes from yes.")]
-Encoding = Annotated[str | None, Option(help="The file's encoding, if it is not UTF-8.")]
-Separator = Annotated[str | None, Option(help='The character between cells, or "tab".')]
-Decimal = Annotated[str | None, Option(help='The decimal mark: "." or ",".')]
-DateFormat = Annotated[str | None, Option(help="The order within dates: dmy, mdy or ymd.")]
-Sheet = Annotated[str | None, Option(help="The workbook's sheet.")]
-
-
-def gap_words(na: list[str] | None) -> tuple[str, ...]:
-    from occamfit.tables.table import Reading  # It loads NumPy.
-
-    return Reading().na if na is None else tuple(filter(None, ",".join(na).split(",")))
 
 
 def by_label(flag: str, settings: list[str] | None) -> dict[Label, float] | None:

@@ -10,9 +10,12 @@ from typing import Annotated
 from typer import Option
 
 from occamfit.cli import options
+from occamfit.cli.reading import with_reading_flags
 from occamfit.cli.terminal import progress_bar, tell
+from occamfit.tables.reading import Dialect
 
 
+@with_reading_flags
 def run(
     model: options.ModelFile,
     data: options.Data,
@@ -29,11 +32,8 @@ def run(
     raw: Annotated[
         bool, Option("--raw", help="Write text exactly, even if a spreadsheet would run it.")
     ] = False,
-    encoding: options.Encoding = None,
-    separator: options.Separator = None,
-    decimal: options.Decimal = None,
-    date_format: options.DateFormat = None,
-    sheet: options.Sheet = None,
+    *,
+    dialect: Dialect,
 ) -> None:
     """Apply a model to a table. Prints CSV with a column "prediction", a line for each row.
 
@@ -43,9 +43,9 @@ def run(
     """
     from occamfit.core.atomic import replacing
     from occamfit.core.model_file import read_record
-    from occamfit.core.notices import unlisted_notices
+    from occamfit.core.notices import new_gap_notices, unlisted_notices
     from occamfit.export.predictions import PredictionWriter
-    from occamfit.tables.files import Dialect, part_readers
+    from occamfit.tables.files import part_readers
 
     options.refuse_overwrite(output, model, data)
     if output is not None and Path(output).suffix.lower() in (".parquet", ".xlsx", ".gz"):
@@ -55,9 +55,9 @@ def run(
     # Columns that the model does not use are not even read, so nothing in them can go wrong.
     used = {name: kind for name, kind in request.kinds.items() if name not in request.optional}
     request = replace(request, kinds=used, optional=frozenset(), keep=tuple(keep or ()))
-    parts = part_readers(data, request, Dialect(encoding, separator, decimal, date_format, sheet))
+    parts = part_readers(data, request, dialect)
     notices = dict.fromkeys(record.notices if record.certificate is None else ())
-    unlisted: Counter[str] = Counter()
+    unlisted, new_gaps = Counter[str](), Counter[str]()
     destination = nullcontext(sys.stdout.buffer) if output is None else replacing(output)
     # A bar would garble predictions that go to the same terminal.
     shared_screen = output is None and sys.stdout.isatty()
@@ -69,4 +69,5 @@ def run(
             writer.write(table)
             notices.update(dict.fromkeys(table.notices))
             unlisted.update(record.model.count_unlisted(table))
-    tell([*notices, *unlisted_notices(unlisted), *writer.notices])
+            new_gaps.update(record.model.count_new_gaps(table))
+    tell([*notices, *unlisted_notices(unlisted), *new_gap_notices(new_gaps), *writer.notices])

@@ -10,8 +10,10 @@ from typer import Argument, Option
 
 from occamfit import theory
 from occamfit.cli import options
+from occamfit.cli.reading import with_reading_flags
 from occamfit.cli.terminal import tell
-from occamfit.tables.files import Dialect, read_table
+from occamfit.tables.files import read_table
+from occamfit.tables.reading import Dialect
 from occamfit.tables.table import Request
 from occamfit.tables.text import printable
 
@@ -27,6 +29,7 @@ CLASSES: dict[str, Callable[[int, Any], theory.HypothesisClass]] = {
 }
 
 
+@with_reading_flags
 def run(
     name: Annotated[str, Argument(metavar="CLASS", help=f"One of: {', '.join(CLASSES)}.")],
     data: Annotated[
@@ -38,11 +41,8 @@ def run(
     degree: Annotated[int | None, Option(help="The degree, for polynomials.")] = None,
     max_leaves: Annotated[int | None, Option(help="The most leaves, for trees.")] = None,
     as_json: options.Json = False,
-    encoding: options.Encoding = None,
-    separator: options.Separator = None,
-    decimal: options.Decimal = None,
-    date_format: options.DateFormat = None,
-    sheet: options.Sheet = None,
+    *,
+    dialect: Dialect,
 ) -> None:
     """Check whether a class shatters your points: print each labelling and a hypothesis for it.
 
@@ -55,7 +55,7 @@ def run(
     if max_leaves is not None and name != "trees":
         raise ValueError("Only trees takes --max-leaves.")
     options.refuse_overwrite(output, data)
-    table = read_table(data, Request(), Dialect(encoding, separator, decimal, date_format, sheet))
+    table = read_table(data, Request(), dialect)
     tell(table.notices)
     for column in table.columns:
         if column.kind != "number" or column.gaps().any():

@@ -8,9 +8,12 @@ import typer
 
 from occamfit.cli import options
 from occamfit.cli.cluster import on_cluster
+from occamfit.cli.reading import with_reading_flags
 from occamfit.cli.terminal import progress_bar
+from occamfit.tables.reading import Dialect
 
 
+@with_reading_flags
 def run(
     model: options.ModelFile,
     data: options.Data,
@@ -20,11 +23,8 @@ def run(
     target: options.OtherTarget = None,
     as_json: options.Json = False,
     dask: options.Dask = None,
-    encoding: options.Encoding = None,
-    separator: options.Separator = None,
-    decimal: options.Decimal = None,
-    date_format: options.DateFormat = None,
-    sheet: options.Sheet = None,
+    *,
+    dialect: Dialect,
 ) -> None:
     """Recheck every statement in a model file or an audit against its table.
 
@@ -32,7 +32,7 @@ def run(
     """
     from occamfit.core.audit.audit_file import check_words
     from occamfit.core.model_file import read_document
-    from occamfit.tables.files import Dialect, read_table
+    from occamfit.tables.files import read_table
     from occamfit.tables.parts import file_parts, map_parts
     from occamfit.verifier import request_for, verify_document
 
@@ -40,7 +40,6 @@ def run(
     check_words(document, model)
     request = request_for(document)
     request = replace(request, target=target or request.target, with_others=replay)
-    dialect = Dialect(encoding, separator, decimal, date_format, sheet)
     with progress_bar("Verifying") as show, on_cluster(dask):
         if replay:
             from occamfit.api.replaying import check_replayable, replayed

@@ -20,22 +20,24 @@ class Doubt(str):
     """A notice that the certificate may be void. It goes wherever the certificate goes."""
 
 
-def unlisted_notices(counts: Mapping[str, int]) -> list[str]:
+def unlisted_notices(counts: Mapping[str, int], exact: bool = True) -> list[str]:
     return [
-        f"Column {name!r} has a category that the model does not list, in "
-        f"{plural(count, 'row')}. It is treated as none of the model's categories."
-        for name, count in counts.items()
-        if count
+        f"Column {name!r} has a category that the model does not list, in {rows}. "
+        "It is treated as none of the model's categories."
+        for name, rows in _rows(counts, exact)
     ]
 
 
-def new_gap_notices(counts: Mapping[str, int]) -> list[str]:
+def new_gap_notices(counts: Mapping[str, int], exact: bool = True) -> list[str]:
     return [
-        f"Column {name!r} has a gap in {plural(count, 'row')}, but had none when the model was "
-        "made. No row has shown that the model's answer for a gap is a good one."
-        for name, count in counts.items()
-        if count
+        f"Column {name!r} has a gap in {rows}, but had none when the model was made, so the "
+        "model's answer for a gap there is untested."
+        for name, rows in _rows(counts, exact)
     ]
+
+
+def _rows(counts: Mapping[str, int], exact: bool) -> list[tuple[str, str]]:
+    return [(name, "at least " * (not exact) + plural(n, "row")) for name, n in counts.items() if n]
 
 
 def warn(notices: Iterable[str], stacklevel: int = 1) -> None:

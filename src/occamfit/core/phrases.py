@@ -3,6 +3,7 @@
 import re
 
 from occamfit.core.rounding import number_text
+from occamfit.tables.cells import LARGEST
 from occamfit.tables.reading import ColumnReading
 
 # What joins categories, or conditions, in a phrase.
@@ -18,6 +19,8 @@ def value_text(value: float, own: ColumnReading) -> str:
     """A number with its unit, or the ordered level that it stands for."""
     if value in range(1, len(own.levels) + 1):
         return category_text(own.levels[int(value) - 1].strip())
+    if abs(value) == LARGEST:
+        return "∞" if value > 0 else "-∞"
     return f"{number_text(value)} {own.unit}".rstrip()
 
 

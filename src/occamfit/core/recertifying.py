@@ -8,7 +8,9 @@ from occamfit.core.certificate import Certificate
 from occamfit.core.forms.model import Model
 from occamfit.core.freshness import check_fresh
 from occamfit.core.guards import guard_notices
+from occamfit.core.guards.ids import used_id_doubts
 from occamfit.core.issuing import Candidate, issue
+from occamfit.core.notices import new_gap_notices
 from occamfit.core.parameters import check_number
 from occamfit.core.record import Record
 from occamfit.core.sampling import Route
@@ -60,12 +62,14 @@ def certify_record(before: Record, read: Callable[[Request], Parts], terms: Term
     notices += _reordering(model, certificate.model)
     if len(parts) == 1:
         notices += guard_notices(parts[0](), model.header)
+        notices += used_id_doubts(notices, model.uses())
+        notices += new_gap_notices(model.count_new_gaps(parts[0]()))
     if terms.fresh:
         notices += check_fresh(before, certificate, parts[0]())
     certificate = _with_history(certificate, before, terms).doubting(notices)
     if certificate.contradicts_earlier:
         notices.append("The fresh rows contradict the earlier certificate: do not rely on it.")
-    said = tuple(dict.fromkeys(notices))
+    said = tuple(map(str, dict.fromkeys(notices)))
     return Record(certificate.model, certificate, before.learner, before.parameters, None, said)
 
 

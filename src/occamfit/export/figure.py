@@ -15,7 +15,8 @@ _MOST_STATEMENTS_OF_A_FAMILY = 4  # More would bury the claim in the footer.
 
 @styled()
 def figure(export: FormExport[Any], with_claim: bool = True) -> "Figure":
-    canvas, key, certificate = export.picture(), list(export.key()), export.certificate
+    canvas, certificate = export.picture(), export.certificate
+    key = [*export.key(), *export.model.order_notes]
     if certificate is None:
         canvas.paragraph([wording.NO_CERTIFICATE])
     elif with_claim:

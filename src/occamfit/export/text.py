@@ -10,6 +10,7 @@ from occamfit.core.rounding import percent_up
 from occamfit.export import wording
 from occamfit.export.audit.text import groups
 from occamfit.export.forms import export_of
+from occamfit.export.inspection import types_line
 from occamfit.export.statements import NOTHING_CERTIFIED, Wording, headings, tabulated
 from occamfit.export.tradeoff import TradeOff, trade_off
 from occamfit.tables.layout import aligned
@@ -37,7 +38,7 @@ def overview(table: Table) -> str:
         words += f" {plural(int(gaps.sum()), 'row has', 'rows have')} gaps; none dropped."
     if table.group is not None:
         words += f" They come in {len(table.group.categories):,} groups."
-    return _wrapped(words)
+    return f"{_wrapped(words)}\n{types_line(table)}"
 
 
 def summary(record: Record, most_lines: int | None = None) -> str:
@@ -47,6 +48,7 @@ def summary(record: Record, most_lines: int | None = None) -> str:
     if most_lines is not None and len(lines) > most_lines:
         rest = f"… and {len(lines) - most_lines:,} more lines, which `occamfit export` prints."
         lines[most_lines:] = [rest]
+    lines += map(printable, record.model.order_notes)
     tables = [lines, *(_family(name, family) for name, family in export.other_families.items())]
     sentences = [wording.NO_CERTIFICATE]
     if certificate is not None:

@@ -345,7 +345,7 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[
     def _read(self, X: Any) -> Table:
         check_is_fitted(self)
         table = inputs.unlabelled_table(self, X, self.model_.request())
-        notices = [it for it in table.notices if isinstance(it, ValueNotice)]
+        notices: list[str] = [it for it in table.notices if isinstance(it, ValueNotice)]
         notices += unlisted_notices(self.model_.count_unlisted(table))
         warn([*notices, *new_gap_notices(self.model_.count_new_gaps(table))], stacklevel=2)
         return table

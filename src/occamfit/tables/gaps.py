@@ -44,7 +44,7 @@ class GapFinder:
             present = (key for key, count in zip(keys, counts, strict=True) if count)
             if found := unlisted.intersection(present):
                 self._no_longer[name] = self._usual[min(found)]
-        return gaps | (counts == 0)
+        return np.asarray(gaps | (counts == 0))
 
     def emptied(self, values: Floats, kind: Kind, name: str) -> NDArray[Any]:
         """With NaN in place of each listed number or date."""

@@ -77,13 +77,14 @@ class Reading:
             )
             for name, own in fields.get("columns", {}).items()
         }
-        flags = fields.get("dialect", {}).items()
+        stated = fields.get("dialect", {}).items()
+        flags: dict[str, Any] = {name: int(it) if type(it) is float else it for name, it in stated}
         return cls(
             tuple(fields["na"]),
             fields["keep_case"],
             int(fields.get("version", version)),
             columns,
-            Dialect(**{name: int(it) if type(it) is float else it for name, it in flags}),
+            Dialect(**flags),
             tuple(fields.get("subheadings", ())),
         )
 

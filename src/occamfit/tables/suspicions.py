@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from occamfit.arrays import Floats
+from occamfit.arrays import Floats, Indices
 from occamfit.tables.cells import (
     YEARS_FROM,
     date_readings,
@@ -123,7 +123,7 @@ def sentinels(column: Column, own: ColumnReading, from_model: bool) -> Iterator[
             )
 
 
-def _outlying(distinct: Floats, counts: Sequence[int], codes: set[float]) -> list[float]:
+def _outlying(distinct: Floats, counts: Indices, codes: set[float]) -> list[float]:
     """The codes that these values start with, if they stand apart."""
     values = distinct.tolist()
     for at, code in enumerate(values[:-2], start=1):

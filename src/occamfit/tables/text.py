@@ -14,7 +14,6 @@ _MONTHS = "january february march april may june july august september october n
 _MONTH_NAMES = {name: at for at, it in enumerate(_MONTHS.split(), 1) for name in (it, it[:3])}
 MONTH_NUMBERS = _MONTH_NAMES | {"sept": 9}
 _WORDS_IN_NUMBERS_AND_DATES = {"e", "t", "z", "am", "pm", "utc", "sept", *_MONTH_NAMES}
-_WHOLE_WITH_ZEROS = re.compile(r"(-?[0-9]+)\.0+")
 # Typographers' apostrophes and dashes, and marks of no width.
 LOOKALIKES = str.maketrans("‘’‐‒–—−", "''-----", "\xad\u200b\u200e\u200f\u2060\ufeff")
 _INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -26,15 +25,14 @@ def text_key(text: str, keep_case: bool, version: int = 2) -> str:
         text = " ".join(unicodedata.normalize("NFKC", text).translate(LOOKALIKES).split())
     text = (text if keep_case else unicodedata.normalize("NFD", text).casefold()).strip()
     # A column of whole numbers gains ".0" as soon as a spreadsheet or a frame holds a gap in it.
-    whole = _WHOLE_WITH_ZEROS.fullmatch(text)
+    whole = ".0" in text and re.fullmatch(r"(-?[0-9]+)\.0+", text)
     return whole[1] if whole else unicodedata.normalize("NFC", text)
 
 
 def label_key(label: Label, keep_case: bool, version: int = 2) -> str:
     """The form in which a label is the same in a frame, a text file and a model file."""
-    if isinstance(label, float) and label.is_integer():
-        return str(int(label))
-    return text_key(str(label), keep_case and not isinstance(label, bool), version)
+    plain = int(label) if isinstance(label, float) and label.is_integer() else label
+    return text_key(str(plain), keep_case and not isinstance(label, bool), version)
 
 
 def looks_typed(key: str, version: int = 2) -> bool:
@@ -62,5 +60,4 @@ def some_of(names: Sequence[str], most: int) -> str:
 
 def name_order(name: str) -> tuple[int, str, str]:
     """Sorts columns as format version 2 hashes them. Shorter names come first, as x9 before x10."""
-    key = text_key(name, keep_case=False)
-    return len(key), key, name
+    return len(key := text_key(name, keep_case=False)), key, name

@@ -36,16 +36,20 @@ def _typed(key: str) -> tuple[str, Any]:
 
 def read_rows(path: str, document: Json, outline: Outline) -> list[Json]:
     """The labelled rows. A cell is None for a gap, a key for text, and otherwise a float."""
-    target, gaps = document["target"], ["", *document["reading"]["na"]]
+    target, reading = document["target"], document["reading"]
     kinds = {outline.certificate.get("group", target): "text", target: "text"} | outline.kinds
 
     @cache
     def cell(text: str, name: str) -> Any:
-        if (typed := _typed(outline.key(text))) in (_typed(outline.key(it)) for it in gaps):
+        own, key = reading.get("columns", {}).get(name, {}), outline.key(text)
+        gaps = map(outline.key, ["", *reading["na"], *own.get("na", ())])
+        if (typed := _typed(key)) in map(_typed, gaps):
             return None
+        if levels := own.get("levels"):
+            return {outline.key(it): float(at) for at, it in enumerate(levels, start=1)}.get(key)
         if (kind := kinds[name]) not in ("text", typed[0]):
             raise ValueError(f"{text!r} in {name!r} is no plain {kind}")
-        return outline.key(text) if kind == "text" else typed[1]
+        return key if kind == "text" else typed[1]
 
     with Path(path).open(encoding="utf-8-sig") as file:
         header, *lines = filter(any, csv.reader(file, skipinitialspace=True, strict=True))
@@ -53,8 +57,7 @@ def read_rows(path: str, document: Json, outline: Outline) -> list[Json]:
     if not named or any(len(line) != len(header) for line in lines):
         raise ValueError("every line needs as many cells as the header, which names each column")
     rows = (dict(zip(header, line, strict=True)) for line in lines)
-    labelled = (row for row in rows if cell(row[target], target) is not None)
-    return [{name: cell(row[name], name) for name in kinds} for row in labelled]
+    return [{at: cell(row[at], at) for at in kinds} for row in rows if cell(row[target], target)]
 
 
 def _mix(z: int) -> int:  # SplitMix64's output function.

@@ -12,7 +12,7 @@ from occamfit.core.guards.ids import repeated_ids
 from occamfit.core.guards.sample import SAMPLE_ROWS, columns_look
 from occamfit.core.hashing import lowest, row_hashes
 from occamfit.core.header import Header
-from occamfit.core.notices import Doubt
+from occamfit.core.notices import Doubt, new_gap_notices, unlisted_notices
 from occamfit.tables.source import quoted
 from occamfit.tables.table import Table
 from occamfit.tables.text import some_of
@@ -56,12 +56,10 @@ def table_notices(asked: Asked, survey: Survey) -> Iterator[str]:
     if asked.record and survey.seen:
         model = asked.record.model
         yield from check_unseen(asked.record, model.header.within(first), survey.seen, first)
-        for name, rows in model.count_unlisted(sample).items():
-            if rows:
-                yield f"Column {name!r} has a category that the model does not list."
-        for name, rows in model.count_new_gaps(sample).items():
-            if rows:
-                yield f"Column {name!r} has gaps, but had none when the model was made."
+        # Only a sample of a large table is at hand, so its counts would be too low.
+        counted = sample.rows == survey.seen.rows
+        yield from unlisted_notices(model.count_unlisted(sample), counted)
+        yield from new_gap_notices(model.count_new_gaps(sample), counted)
         if model.referred is not None:
             yield "The model may refer rows, but the audit counts its class for every row."
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from occamfit.core.conditions import AtMost, IsMissing, OneOf, Until, comparison
 from occamfit.core.forms.criteria import Criterion
 from occamfit.core.header import Header
+from occamfit.core.phrases import category_text
 from occamfit.tables.layout import aligned
 
 FOOTNOTE = "Anything that is not listed scores 0, a missing value too."
@@ -103,5 +104,5 @@ def _categories(sets: list[tuple[OneOf, int]], base: int, header: Header) -> Ite
 
 
 def _either(names: Iterable[str]) -> str:
-    *others, last = names
+    *others, last = map(category_text, names)
     return f"{', '.join(others)} or {last}" if others else last

@@ -4,6 +4,8 @@ import numpy as np
 
 from occamfit.core.header import Header
 from occamfit.core.phrases import value_text
+from occamfit.tables.reading import ColumnReading
+from occamfit.tables.table import Kind
 
 Cell = float | str | None
 """A number, a date's milliseconds, a category's key, or a gap."""
@@ -14,6 +16,11 @@ MILLISECONDS_A_DAY = 86_400_000
 def cell_text(header: Header, column: str, cell: Cell) -> str:
     if cell is None or isinstance(cell, str):
         return "(missing)" if cell is None else header.spelling(column, cell)
-    if header.by_name[column].kind == "number":
-        return value_text(cell, header.reading.of(column))
-    return str(np.datetime_as_string(np.datetime64(int(cell), "ms"), unit="auto")).replace("T", " ")
+    return typed_text(cell, header.by_name[column].kind, header.reading.of(column))
+
+
+def typed_text(value: float, kind: Kind, own: ColumnReading) -> str:
+    if kind == "number":
+        return value_text(value, own)
+    moment = np.datetime64(int(value), "ms")
+    return str(np.datetime_as_string(moment, unit="auto")).replace("T", " ")

@@ -7,9 +7,9 @@ import numpy as np
 
 from occamfit.arrays import Indices, Integers
 from occamfit.core.guards.copies import copy_doubts
-from occamfit.core.guards.ids import few_groups, id_doubts, unique_ids
+from occamfit.core.guards.ids import IdNotice, few_groups, id_doubts, unique_ids
 from occamfit.core.guards.labels import drift_notices, leak_notices
-from occamfit.core.guards.sample import FEWEST_ROWS, SAMPLE_ROWS, columns_look
+from occamfit.core.guards.sample import FEWEST_ROWS, SAMPLE_ROWS
 from occamfit.core.guards.synthetic import synthetic_doubts
 from occamfit.core.hashing import Hashes, lowest, row_hashes
 from occamfit.core.header import Header
@@ -22,11 +22,8 @@ def guard_notices(table: Table, header: Header) -> Iterator[str]:
     rows, times = _distinct_rows(hashes)
     if times.sum() < FEWEST_ROWS:
         return
-    if ids := unique_ids(table, rows):
-        yield (
-            f"{columns_look(ids)} like an id, with a different value in every row. "
-            "It cannot help on new rows: leave it out with --ignore."
-        )
+    if ids := unique_ids(table, rows, has_copies=2 * len(rows) < times.sum()):
+        yield IdNotice.of(ids)
     if table.group is None:
         yield from id_doubts(table, hashes, rows)
     distinct = table.take(rows)
@@ -42,6 +39,12 @@ def guard_notices(table: Table, header: Header) -> Iterator[str]:
     if table.group is None:
         yield from copy_doubts(distinct, times, min(SAMPLE_ROWS / table.rows, 1))
     yield from synthetic_doubts(table, hashes)
+
+
+def unlabelled_notices(table: Table) -> Iterator[str]:
+    """Those of `guard_notices` that need no labels."""
+    if ids := unique_ids(table, np.arange(min(table.rows, SAMPLE_ROWS))):
+        yield IdNotice.of(ids)
 
 
 def _distinct_rows(hashes: Hashes) -> tuple[Indices, Integers]:

@@ -1,8 +1,8 @@
 """Columns that say whose row it is, judged by their names and by their values."""
 
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Container, Iterable, Iterator, Sequence
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,10 @@ _ID_IN_NAME = re.compile(
     r"(?i:(^|[\W_])(id|pid|uuid|mrn)($|[\W_]))|[a-z]I[Dd]$"
     r"|(?i:^(patient|subject|participant|customer|client|user)[\W_]?(id|no|nr|nbr|number)?$)"
 )
+_ROW_IN_NAME = re.compile(
+    r"(?i)^(record|row|case|serial|accession|index|study)[\W_]?(id|no|nr|nbr|num|number)?$"
+)
+_EXPECTED_TIES = 10  # There are none by chance once in 22,000.
 # With fewer values, or more rows to each, a column is more likely a category than an id.
 _FEWEST_IDS, _MOST_ROWS_TO_AN_ID = 20, 30
 _FEWEST_ROWS_TO_A_CATEGORY = 10
@@ -27,15 +31,43 @@ _ALIKE = 0.3
 _MOST_JUDGED, _MOST_COMPARED, _MOST_ROWS = 50, 12, 3000
 
 
-def unique_ids(table: Table, sample: Indices) -> list[str]:
-    """Columns that number or name the rows. `sample` holds no copies."""
+class IdNotice(str):
+    """It becomes a doubt if the model uses one of its `columns`."""
+
+    columns: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, columns: Sequence[str]) -> Self:
+        notice = cls(
+            f"{columns_look(columns)} like an id, with a different value in every row. "
+            "It cannot help on new rows: leave it out with --ignore."
+        )
+        notice.columns = columns
+        return notice
+
+
+def used_id_doubts(notices: Iterable[str], used: Container[str]) -> list[str]:
+    ids = [
+        name for it in notices if isinstance(it, IdNotice) for name in it.columns if name in used
+    ]
+    doubt = "like an id, and the model uses it. New rows get new ids, so the bound may not hold."
+    return [Doubt(f"{columns_look(ids)} {doubt}")] if ids else []
+
+
+def unique_ids(table: Table, sample: Indices, has_copies: bool = False) -> list[str]:
+    """Columns that number or name the rows. Any copies have been taken out of `sample`."""
     names = []
     for column in table.columns:
-        if (values := _whole_values(column, sample)) is not None:
-            counts_rows = float(values.max()) - float(values.min()) < 1.2 * table.rows
-            fits = counts_rows or column.kind == "text" or _ID_IN_NAME.search(column.name)
-            if fits and len(np.unique(values)) == len(values):
-                names.append(column.name)
+        values = _whole_values(column, np.sort(sample))
+        if values is None or len(np.unique(values)) < len(values):
+            continue
+        span = float(values.max()) - float(values.min())
+        is_named = _ID_IN_NAME.search(column.name) or _ROW_IN_NAME.search(column.name)
+        # Measurements that lie this close would tie, unless ties were what made the copies.
+        is_close = span < 1.2 * table.rows or len(values) ** 2 > 2 * _EXPECTED_TIES * span
+        counts_rows = not has_copies and (is_close or (values[1:] > values[:-1]).all())
+        if counts_rows or is_named or column.kind == "text":
+            names.append(column.name)
     return names
 
 

@@ -1,5 +1,7 @@
 """What the guards share: the size of their sample, columns as ranks, and a notice's opening."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -17,7 +19,7 @@ def ranks(values: NDArray[np.generic]) -> Indices:
     return np.unique(values, return_inverse=True)[1]
 
 
-def columns_look(names: list[str]) -> str:
+def columns_look(names: Sequence[str]) -> str:
     if len(names) == 1:
         return f"Column {names[0]!r} looks"
     return f"Each of the columns {some_of(list(map(repr, names)), most=3)} looks"

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from occamfit.core.certificate import Certificate
 from occamfit.core.forms.model import Model
+from occamfit.core.phrases import category_text
 from occamfit.export.statements import Wording
 from occamfit.tables.text import some_of
 
@@ -54,9 +55,14 @@ def columns(model: Model) -> list[tuple[str, str, bool]]:
     """Names, how they were read, and whether they are used. Columns that agree share a line."""
     header, uses, names = model.header, model.uses(), dict[tuple[str, bool], list[str]]()
     for column in sorted(header.columns, key=lambda column: column.name not in uses):
-        kind = _KINDS[column.kind]
+        kind, own = _KINDS[column.kind], header.reading.of(column.name)
+        if own.levels:
+            kind = f"ordered categories: {' < '.join(map(category_text, own.levels))}"
+        kind += f" in {own.unit}" * bool(own.unit) + ", with a limit as its number" * own.numeric
         if keys := dict.fromkeys(map(header.key, column.spellings)):
-            seen = some_of([header.spelling(column.name, key) for key in keys], _MOST_CATEGORIES)
+            spelled = [category_text(header.spelling(column.name, key)) for key in keys]
+            seen = some_of(spelled, _MOST_CATEGORIES)
             kind += f": {seen}" if column.all_spellings else f": {seen} (and others)"
+        kind += "".join(f"; “{word}” is missing" for word in own.na)
         names.setdefault((kind, column.name in uses), []).append(column.name)
     return [(some_of(each, _MOST_COLUMNS), *reading) for reading, each in names.items()]
