@@ -148,6 +148,7 @@ def _periods(cells: Floats) -> tuple[Floats, Floats, Floats]:
     return floors, limits, np.array(list(codes.PERIOD_WEIGHTS.values()))[:, None]
 
 
+@np.errstate(over="ignore")  # No float lies below the one that stands for minus infinity.
 def _roundings(cells: Floats) -> tuple[Floats, Floats, Floats]:
     """The same for numbers: a line for each count of digits, then one for the cell as it is."""
     magnitudes = np.abs(np.where(cells == 0, 1.0, cells))

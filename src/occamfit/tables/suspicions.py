@@ -27,6 +27,7 @@ _MOST_CELLS, _MOST_ROWS = 1000, 10_000
 # With no more values than this, "ward 3" or "2b" is a category like any other.
 _FEW_VALUES = 10
 _FEW_WORDS = 3
+_LETTERED_CODE = re.compile(r"[^\W\d]{1,2}[-_]?[0-9.]+")  # Such as R09 or E11.9
 _FEWEST_ROWS, _ROWS_TO_A_CATEGORY, _MOST_SUBHEADINGS = 20, 4, 3
 _FAR_YEAR = 2040  # Few tables look so far ahead, but many people were born in the 1940s.
 
@@ -51,7 +52,7 @@ def numbers_as_categories(column: Column) -> Iterator[str]:
     reason = _marked_numbers(cells, column.name) or _words_among(
         dict(zip(cells, counts.tolist(), strict=True)), column.name
     )
-    if not reason and len(with_digit) > _FEW_VALUES:
+    if not reason and sum(not _LETTERED_CODE.fullmatch(it) for it in with_digit) > _FEW_VALUES:
         reason = (
             f"most of its cells hold a number, but with something more, as in "
             f"{quoted(with_digit[len(with_digit) // 2])}. If they are measurements or dates, "

@@ -1,7 +1,6 @@
 """The ways to give each column a unit."""
 
 import math
-import sys
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from occamfit.arrays import Floats
 from occamfit.core.forms.cells import MILLISECONDS_A_DAY
 from occamfit.core.knn.distance import Categories, Feature, Scale
+from occamfit.tables.cells import LARGEST
 from occamfit.tables.table import Column
 
 SCALINGS = ("standard", "range", "euclidean")
@@ -35,11 +35,11 @@ def scaled_features(columns: Sequence[Column]) -> dict[str, tuple[Feature, ...]]
 
 @np.errstate(over="ignore", under="ignore")
 def _spread(values: Floats) -> tuple[float, float, float]:
-    """The median, range and standard deviation of the cells that are there, all finite."""
-    present = np.sort(values[~np.isnan(values)])
+    """The median, range and standard deviation of the cells, gaps and infinities aside."""
+    present = np.sort(values[np.abs(values) < LARGEST])
     if not len(present):
         return 0.0, 0.0, 0.0
     median = float(present[len(present) // 2]) + 0.0
-    width = min(float(present[-1] - present[0]), sys.float_info.max)
+    width = min(float(present[-1] - present[0]), LARGEST)
     shares = np.clip((present - median) / (width or 1.0), -1, 1)
     return median, width, float(shares.std()) * width

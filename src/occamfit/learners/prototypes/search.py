@@ -19,6 +19,7 @@ from occamfit.learners.annealing.halving import HOTTEST, MOST_SLICES, restarts, 
 from occamfit.learners.prototypes.kernels import UNUSED, Assignment, Medoids, Sample, anneal
 from occamfit.learners.screening import screened
 from occamfit.learners.task import Learned, Task
+from occamfit.tables.cells import LARGEST
 from occamfit.tables.table import MISSING, Column
 
 _MOST_PROTOTYPES = 1024  # Their distances to 40,000 rows take 160 MB.
@@ -109,7 +110,7 @@ class PrototypeSearch:
 def _normalised(column: Column) -> tuple[Floats, int]:
     """Cells that float32 can hold whatever their offset and size, and whole numbers exactly; and
     log2 of what they were divided by."""
-    present = np.sort(column.values[~column.gaps()])
+    present = np.sort(column.values[np.abs(column.values) < LARGEST])  # No gap or infinity
     if column.kind == "text" or len(present) == 0:
         return column.values, 0
     low, centre, high = present[np.array([2, 50, 98]) * len(present) // 100]
