@@ -438,8 +438,11 @@ SETTINGS = {
     "which label is positive is free": ("len(header.classes) / NAME", "1 / NAME", WEIGHTS),
     "a new name is free": ("else spelling_nats([name])", "else 0", WEIGHTS),
     "a rare value is free": ("return spelled - ", "return - ", WEIGHTS),
-    "telling capitals apart is free": ("if header.reading.keep_case:", "if False:", WEIGHTS),
-    "the words for a gap are free": ("!= set(Reading().na)", "is None", WEIGHTS),
+    "telling capitals apart is free": ("if reading.keep_case:", "if False:", WEIGHTS),
+    "the words for a gap are free": ("for word in words)", "for word in ())", WEIGHTS),
+    "a column's words for a gap are free": ("in set(own.na)", "in ()", WEIGHTS),
+    "which column has a word is free": ("naming += math.log(columns + 1)", "pass", WEIGHTS),
+    "reading limits as values is free": ("* own.numeric", "* 0", WEIGHTS),
 }
 CERTIFICATE = {
     "a family's comparisons do not share δ": (

@@ -17,6 +17,7 @@ from occamfit.core.record import Search
 from occamfit.core.sampling import Route
 from occamfit.core.settings import Settings
 from occamfit.tables.frames import from_frame
+from occamfit.tables.reading import USUAL_GAPS, ColumnReading
 from occamfit.tables.table import Reading, Request
 from tests.clinic import clinic
 from tests.core.building import header_of, most_failures, stump
@@ -28,6 +29,10 @@ PLAIN, RISK = 3 / 16 * 3 / 4 * 7 / 8, 1 / 8 * 3 / 4 * 7 / 8
 def header(columns=4, **reading):
     listed = tuple(ColumnType(f"x{at}", "number") for at in range(columns))
     return Header(listed, "y", ("a", "b", "c"), columns, Reading(**reading))
+
+
+def header_with(own):
+    return replace(header(), reading=Reading(columns={"x0": own}))
 
 
 def weight(settings=TREE, route=ROUTE, of=None):
@@ -53,6 +58,9 @@ def weight(settings=TREE, route=ROUTE, of=None):
         ((TREE, ROUTE, header(keep_case=True)), PLAIN / 8 / 40),
         ((TREE, ROUTE, header(na=("999",))), PLAIN / 8 * (1 / 40 / 16)),
         ((TREE, ROUTE, header(na=())), PLAIN / 8 * (1 / 40 / 16)),
+        ((TREE, ROUTE, header(na=(*USUAL_GAPS, "999"))), PLAIN / 8 * (1 / 40 / 16)),
+        ((TREE, ROUTE, header_with(ColumnReading(na=("999",)))), PLAIN / 8 * (1 / 40 / 5 / 16)),
+        ((TREE, ROUTE, header_with(ColumnReading(numeric=True))), PLAIN / 8 * (1 / 40 / 5)),
     ],
 )
 def test_worked_examples(arguments, expected):
@@ -67,6 +75,7 @@ def test_a_settings_values_weigh_at_most_one(name):
 
 def test_the_names_of_changes_weigh_at_most_one():
     names = code.COMMON.keys() - {"learner", "holdout", "seed"} | {"keep_case", "any other"}
+    names |= {"positive", "a further word", "a column's word", "numeric"}
     assert len(names) * code.NAME + sum(code.OF_COLUMNS.values()) <= 1
 
 

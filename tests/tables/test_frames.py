@@ -45,7 +45,7 @@ def test_a_float_array_is_viewed_and_left_alone(plain):
         (pd.Series([True, None], dtype="boolean"), ["true", None]),
         (pd.Series(["None", None, "?"], dtype="string"), ["none", None, None]),
         (pd.Series([2, None, 1], dtype="category"), ["2", None, "1"]),
-        (pd.Series(pd.cut([1], [0, 2])), ["(0, 2]"]),
+        (pd.Series(pd.cut([1], [0, 2])).cat.as_unordered(), ["(0, 2]"]),
         (pd.Series([pd.NA, pd.NaT, date(2024, 1, 2)]), [None, None, datetime(2024, 1, 2)]),
         (pd.Series([NOON, None]).dt.tz_localize("Etc/GMT-2"), [NOON.replace(hour=10), None]),
         (pd.Series([NOON, None], dtype="timestamp[us][pyarrow]"), [NOON, None]),
@@ -53,7 +53,7 @@ def test_a_float_array_is_viewed_and_left_alone(plain):
         (pl.Series([1, None]), [1, None]),
         (pl.Series(["2024-01-02 12:00", None]), [NOON, None]),
         (pl.Series([NOON]).dt.replace_time_zone("Etc/GMT-2"), [NOON.replace(hour=10)]),
-        (pl.Series(["2", None], dtype=pl.Enum(["1", "2"])), ["2", None]),
+        (pl.Series(["2", None], dtype=pl.Categorical), ["2", None]),
         (pl.Series([None, None]), [None, None]),
         (pl.Series([None], dtype=pl.String), [None]),
     ],
@@ -125,8 +125,7 @@ def test_names_groups_and_unlabelled_rows(plain):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"X": np.array([[0, 1], [0, -np.inf]])}, '"x1", row 2: "-inf" is infinite.*--ignore'),
-        ({"X": np.array([[2**53 + 1]])}, "exactly.*--categorical"),
+        ({"X": np.array([[0, 1], [0, 2**53 + 1]])}, '"x1", row 2: .*exactly.*--categorical'),
         ({"X": [[0.5], [2**53 + 1]]}, "exactly"),
         ({"X": [[10**400]]}, "exactly"),
         ({"X": pl.DataFrame({"x": [2**53 + 1, None]})}, "exactly"),

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import occamfit
+from occamfit.tables.reading import USUAL_GAPS
 from occamfit.verifier.document import Metadata
 from occamfit.verifier.settings import settings_weight
 from tests.verifier import cases, test_nonsense
@@ -28,11 +29,28 @@ DIRECTION = 1 / 40 / 3 * 3 / 8  # For one of three columns.
     ],
 )
 def test_each_kind_of_change(parameters, changes):
+    assert weight(parameters) / (USUAL * changes) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("reading", "change"),
+    [
+        ({"na": [*USUAL_GAPS, "999"]}, 1 / 16),
+        ({"na": ["999"]}, 1 / 16),
+        ({"columns": {"x": {"na": ["999"]}}}, 1 / 4 / 16),
+        ({"columns": {"x": {"numeric": True, "unit": "mg"}}}, 1 / 4),
+    ],
+)
+def test_each_change_to_the_reading(reading, change):
+    assert weight({}, **reading) / (USUAL / 8 / 40 * change) == pytest.approx(1)
+
+
+def weight(parameters, **reading):
     document = test_nonsense.document("risk")
-    document["reading"]["na"] = ["NA", "N/A", "NULL", "NaN", "#N/A", "?"]
+    document["reading"] |= {"na": list(USUAL_GAPS), **reading}
     replay = {"learner": "risk", "parameters": parameters, "ignored": 0, "categorical": 0}
     document["certificate"] = {"holdout": 0.3, "seed": 0, "replay": replay}
-    assert float(settings_weight(Metadata(document))) / (USUAL * changes) == pytest.approx(1)
+    return float(settings_weight(Metadata(document)))
 
 
 @pytest.mark.parametrize(

@@ -44,6 +44,10 @@ def infer(
     return "text", []
 
 
+def first_unit(texts: Iterable[str]) -> str:
+    return next(filter(None, (split_unit(text)[1] for text in texts)), "")
+
+
 def common_unit(cells: Iterable[Cell]) -> str:
     """The unit that follows the number in every cell, or none."""
     spellings: set[str] = set()
@@ -66,8 +70,7 @@ def could_be_typed(column: Column, even_codes: bool = False) -> bool:
     if column.kind != "text":
         return False
     keys = column.categories
-    units = filter(None, (split_unit(key)[1] for key in keys))
-    unit = next(units, "") if even_codes else common_unit(keys)
+    unit = first_unit(keys) if even_codes else common_unit(keys)
     are_numbers = all(measurement_readings(key, unit, limits=False) for key in keys)
     are_numbers = are_numbers and (even_codes or not any(map(is_code, keys)))
     return are_numbers or all(map(date_readings, keys))

@@ -214,13 +214,14 @@ class Sheet(Source):
         return fields
 
     def _check_header(self, top: int, names: list[str], is_stated: bool) -> None:
-        rows = [self._records.record(at) for at in self._body[:_ROWS_COMPARED]]
-        if not is_stated and is_like_data(names, rows):
+        header = self._records.record(top)[: self._width]
+        rows = (self._records.record(at)[: self._width] for at in self._body[:_ROWS_COMPARED])
+        if not is_stated and is_like_data(names, [row for row in rows if row != header]):
             self.header_advice = (
                 f"The file seems to have no header: {self._line(top)} is like the rows under it. "
                 'If so, pass --no-header, which names the columns "column 1" and so on.'
             )
-        header = self._records.record(top)[: self._width]
+            return
         again = self._field(len(header) - 1) == header[-1]
         for row in again.arg_true().head(HEADER_WITHIN):
             if self._width > 1 and self._records.record(self._body[row])[: self._width] == header:

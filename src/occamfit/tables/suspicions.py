@@ -1,13 +1,15 @@
 """Signs that a column was not read as its writer meant. Each notice names its remedy."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
 from occamfit.arrays import Floats, Indices
 from occamfit.tables.cells import (
     YEARS_FROM,
+    Readings,
     date_readings,
     is_code,
     measurement_readings,
@@ -16,6 +18,7 @@ from occamfit.tables.cells import (
     unit_key,
     without_limit,
 )
+from occamfit.tables.inference import first_unit
 from occamfit.tables.reading import ColumnReading
 from occamfit.tables.source import Cell, quoted, written
 from occamfit.tables.table import Column, Table, ValueNotice
@@ -88,7 +91,9 @@ def _marked_numbers(cells: Sequence[str], name: str) -> str:
 
 
 def _words_among(counts: dict[str, int], name: str) -> str:
-    for kind, read in (("number", _as_number), ("date", date_readings)):
+    as_number = partial(measurement_readings, unit=first_unit(counts), limits=False)
+    readers: dict[str, Callable[[str], Readings]] = {"number": as_number, "date": date_readings}
+    for kind, read in readers.items():
         words = {cell: count for cell, count in counts.items() if not read(cell)}
         strays, typed = sum(words.values()), len(counts) - len(words)
         is_most = 2 * strays < sum(counts.values())
@@ -99,10 +104,6 @@ def _words_among(counts: dict[str, int], name: str) -> str:
                 f"as {quoted(word)}. If that marks a gap, add --also-na {quoted(f'{name}={word}')}."
             )
     return ""
-
-
-def _as_number(cell: str) -> dict[str, float]:
-    return measurement_readings(cell, None, limits=False)
 
 
 def sentinels(column: Column, own: ColumnReading, from_model: bool) -> Iterator[str]:

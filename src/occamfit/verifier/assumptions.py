@@ -42,6 +42,8 @@ def unchecked_in_reading(reading: Json) -> Iterator[str]:
     if added:
         yield f"That these words for a gap were not picked by their labels: {', '.join(added)}"
     for name, own in columns:
+        if "numeric" in own:
+            yield f"That a limit in {name}, such as <5, was meant to count as its number."
         if "levels" in own:
             order = " < ".join(own["levels"])
             yield f"That the order of {name} owes nothing to these rows' labels: {order}"

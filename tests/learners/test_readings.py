@@ -1,0 +1,100 @@
+"""Units, infinities, ordered levels and ids, from the table to the printed model."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import occamfit
+from occamfit.core.conditions import AtMost, Below, OneOf, phrase
+from occamfit.core.header import Header
+from occamfit.learners.registry import LEARNERS
+from occamfit.tables.frames import from_frame
+
+RANDOM = np.random.default_rng(0)
+LEVELS = list("qwertyuiopas")
+PLACES, NOISE = RANDOM.integers(0, len(LEVELS), 300), RANDOM.normal(size=300).round(1)
+STAGES = pd.DataFrame(
+    {"stage": pd.Categorical.from_codes(PLACES, LEVELS, ordered=True), "z": NOISE}
+)
+
+
+def test_an_ordered_categorical_gets_a_threshold_that_covers_levels_it_never_saw(tmp_path):
+    X, y = STAGES[PLACES != 9], pd.Series(PLACES > 5, name="y")[PLACES != 9]
+    tree = occamfit.OccamTreeClassifier(holdout=0.3).fit(X, y)
+    assert tree.model_.size == 2
+    text = occamfit.render(tree, "text").decode()
+    assert "stage ≤ y" in text
+    assert "stage is ordered: q < w < e" in text
+    assert tree.predict(pd.DataFrame({"stage": ["p", "W"]})).tolist() == [True, False]
+    X.assign(y=y).to_csv(tmp_path / "data.csv", index=False)
+    occamfit.save(tree, tmp_path / "model.json")
+    verdict = occamfit.verify(tmp_path / "model.json", tmp_path / "data.csv", replay=True)
+    assert verdict.reasons == ()
+    assert any("order of stage owes nothing" in it for it in verdict.unchecked)
+
+
+def test_groups_follow_the_order_of_the_levels(tmp_path):
+    result = occamfit.audit(STAGES, PLACES > 5, predictions=NOISE > 0, by="stage")
+    groups = dict.fromkeys(it.where for it in result.statements if it.where)
+    assert list(groups) == [f"stage = {level}" for level in LEVELS]
+    assert occamfit.verify(result, STAGES, PLACES > 5).reasons == ()
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("name", LEARNERS.keys() - {"auto"})
+def test_every_learner_learns_from_a_column_with_infinities(name, tmp_path):
+    X = pd.DataFrame({"ratio": np.where(abs(NOISE) > 1.9, np.copysign(np.inf, NOISE), NOISE)})
+    learner = LEARNERS[name].load()().fit(X, NOISE > 0)
+    assert learner.score(X, NOISE > 0) > 0.9
+    occamfit.save(learner, tmp_path / "model.json")
+    assert occamfit.verify(tmp_path / "model.json", X, NOISE > 0).reasons == ()
+    assert "Infinity" not in json.dumps(json.loads((tmp_path / "model.json").read_text())["model"])
+
+
+@pytest.mark.parametrize(
+    ("condition", "words"),
+    [
+        (OneOf("name", ("brown", "smith, jones")), 'name in {Brown, "Smith, Jones"}'),
+        (OneOf("name", ("missing",)), 'name = "missing"'),
+        (OneOf("name", ("hit or miss", 'the "b"')), 'name in {"hit or miss", "the ""b"""}'),
+        (AtMost("dose", 2.5), "dose ≤ 2.5 mg"),
+        (AtMost("stage", 2.5), "stage ≤ w"),
+        (Below("stage", 2.5), "stage < e"),
+    ],
+)
+def test_phrases(condition, words):
+    X = STAGES[:2].assign(name=["Brown", "Smith, Jones"], dose="1 mg")
+    table = from_frame(X, [0, 1])
+    header = Header.of(table)
+    columns = tuple(it.seen_in(table.by_name[it.name], (), table.reading) for it in header.columns)
+    assert phrase(condition, True, Header(columns, "y", (0, 1), 4, table.reading)) == words
+
+
+IDS = {
+    "record": RANDOM.choice(10**7, 120, replace=False),
+    "sorted": np.cumsum(RANDOM.integers(1, 5000, 120)),
+    "close": RANDOM.choice(500, 120, replace=False),
+}
+
+
+@pytest.mark.parametrize("name", IDS)
+def test_a_split_on_an_id_leaves_a_doubt(name):
+    X = pd.DataFrame({name: IDS[name], "z": NOISE[:120]})
+    on_id, on_z = (
+        occamfit.OccamTreeClassifier().fit(X, X[it] > X[it].median()) for it in (name, "z")
+    )
+    for fitted in on_id, on_z:
+        assert any(f"'{name}' looks like an id, with" in it for it in fitted.notices_)
+    assert "the model uses it" in on_id.certificate_.doubts[0]
+    assert on_z.certificate_.doubts == ()
+    assert (
+        occamfit.certify(on_id, X, X[name] > X[name].median()).doubts == on_id.certificate_.doubts
+    )
+
+
+def test_measurements_that_all_differ_are_no_id():
+    X = pd.DataFrame({"income": IDS["record"]})
+    fitted = occamfit.OccamTreeClassifier().fit(X, X.income > X.income.median())
+    assert not any("like an id" in it for it in fitted.notices_)
