@@ -428,6 +428,13 @@ FRESHNESS = {
     "an overlap is not noticed": ("overlap >= _LEAST_OVERLAP", "False", OVERLAP),
     "a tenth is too little overlap": ("OVERLAP = 0.03", "OVERLAP = 0.25", TENTH),
 }
+TEXT = {
+    "a measurement is free as a category": (
+        "if version > 1 and re.",
+        "if False and re.",
+        "tables/test_misreadings.py::test_whatever_can_be_a_measurement_looks_typed_and_is_no_date",
+    ),
+}
 SETTINGS = {
     "the learner, the share and the seed are free": ("[*fixed, ", "[", WEIGHTS),
     "the number of changes is free": ("size if count else", "0 if count else", WEIGHTS),
@@ -571,6 +578,7 @@ MUTANTS = [
         "core/sampling.py": SAMPLING,
         "core/fitting.py": FIT,
         "core/settings.py": SETTINGS,
+        "tables/text.py": TEXT,
         "core/certificate.py": CERTIFICATE,
         "core/guards/__init__.py": GUARDS,
         "core/guards/ids.py": IDS,

@@ -78,3 +78,12 @@ def test_the_learner_from_its_manual_still_runs(release, capsys):
     assert "the true error is at most 25.7%" in capsys.readouterr().out
     X, y = load_breast_cancer(return_X_y=True)
     assert occamfit.verify(learner().fit(X, y), X, y)
+
+
+@pytest.mark.parametrize("path", sorted(FIXTURES.glob("*/reading/*.json")), ids=lambda it: it.stem)
+def test_a_saved_model_reads_cells_by_its_own_rules(path):
+    table = path.with_name("table.csv")
+    assert occamfit.verify(path, table).reasons == ()
+    saved, again = occamfit.load(path).certificate_, occamfit.certify(path, table)
+    assert (again.errors, again.bits) == (saved.errors, pytest.approx(saved.bits))
+    assert occamfit.verify(again, table).reasons == ()

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from occamfit.tables.cells import date_readings, measurement_readings
@@ -149,6 +149,8 @@ def test_held_out_rows_cannot_quietly_make_text_of_measurements(cells):
 @given(
     st.lists(st.sampled_from([*PIECES, "mg", "inf", "°", "５", "\u200b", "−", "²"])).map("".join)
 )
+@example("162 mg")
+@example("−Inf")
 def test_whatever_can_be_a_measurement_looks_typed_and_is_no_date(cell):
     if measurement_readings(cell, None, limits=False):
         assert looks_typed(text_key(cell, keep_case=False))

@@ -91,7 +91,8 @@ def _marked_numbers(cells: Sequence[str], name: str) -> str:
 
 
 def _words_among(counts: dict[str, int], name: str) -> str:
-    as_number = partial(measurement_readings, unit=first_unit(counts), limits=False)
+    unit = first_unit(counts) if len(counts) > _FEW_VALUES else ""
+    as_number = partial(measurement_readings, unit=unit, limits=False)
     readers: dict[str, Callable[[str], Readings]] = {"number": as_number, "date": date_readings}
     for kind, read in readers.items():
         words = {cell: count for cell, count in counts.items() if not read(cell)}
