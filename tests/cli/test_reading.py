@@ -134,6 +134,22 @@ def test_an_audit_keeps_its_reading(occamfit):
     assert "2 in age" in occamfit("verify", "model.json", "data.csv").out
 
 
+def test_groups_keep_the_reading_of_a_column_that_the_model_was_not_given(occamfit):
+    save(CLEAN.assign(dose=["<5 mg", *(f"{it} mg" for it in LEVELS[:0:-1])]))
+    flags = "--ignore", "dose", "--numeric", "dose", "--by", "dose=100", "--holdout", 0.5
+    assert "dose ≤ 100 mg" in occamfit(*FIT, *flags).out
+    occamfit("verify", "model.json", "data.csv", "--replay")
+
+
+def test_every_part_of_an_audited_folder_must_have_the_same_unit(occamfit):
+    Path("parts").mkdir()
+    arguments = "audit", "parts", "--target", "outcome", "--scores", "level", "--positive", "yes"
+    for part, unit, status in (0, "mg", 0), (1, "MG", 0), (2, "g", 2):
+        written("level", f"{{}} {unit}".format).to_parquet(f"parts/{part}.parquet")
+        result = occamfit(*arguments, status=status)
+    assert 'unit, "mg"' in result.err
+
+
 def test_gaps_that_the_fit_never_saw_are_counted(occamfit):
     save()
     occamfit(*FIT)

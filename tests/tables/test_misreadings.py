@@ -103,6 +103,7 @@ def test_numbers_that_become_categories_are_noticed(cells, written, said):
         ["Ward 1", "Ward 2", "Ward 3"],
         [f"R{it:02}" for it in range(16)],
         ["+", "-", "++"],
+        ["A+", "A-", "A", "AB"],
     ],
     ids=lambda it: it[0],
 )
@@ -248,6 +249,15 @@ def test_categories_that_look_the_same_are_one(cells, other):
         table = cells(["St Mary's - east", other], reading=reading)
         assert len(table.columns[0].categories) == 1
         assert table.notices[-1].endswith("are read as one value.")
+
+
+@pytest.mark.parametrize("other", ["North wing.", "north-wing", "Northwing", "north_wing"])
+def test_categories_that_nearly_do_are_noticed(cells, read, other):
+    labelled = read(f"x,y\n1,North wing\n2,{other}\n")
+    for table in cells(["North wing", other]), labelled:
+        (notice,) = table.notices
+        assert f'"{other}"' in notice
+        assert "are two values" in notice
 
 
 ORDER = ["low", "medium", "high", "extreme"]

@@ -262,6 +262,7 @@ class ColumnParser:
 
     def _text(self, cells: Factorized, keys: list[str], name: str, declared: bool) -> Column:
         spellings = self.spellings(cells, keys, name)
+        self.notices += () if declared else suspicions.near_twins(name, spellings)
         categories = tuple(sorted(spellings))
         code_of = {key: code for code, key in enumerate(categories)}
         codes = recode(cells.codes, [code_of[key] for key in keys])

@@ -10,7 +10,7 @@ from occamfit.tables.text import text_key
 
 # The header row is sought in this many rows, or in three of the widest that are allowed.
 HEADER_WITHIN, _CELLS_SEARCHED = 100, 300_000
-_FEWEST_ROWS, _COLUMNS_JUDGED = 3, 50
+_FEWEST_ROWS = 3
 
 
 def wanted_keys(request: Request) -> set[str]:
@@ -46,7 +46,7 @@ def is_like_data(header: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
     if len(rows) < _FEWEST_ROWS or list(header) in numbered:
         return False
     alike = False
-    for name, *cells in list(zip(header, *rows, strict=False))[:_COLUMNS_JUDGED]:
+    for name, *cells in zip(header, *rows, strict=False):
         keys = [text_key(cell, keep_case=False) for cell in cells if cell.strip()]
         are_typed = bool(keys) and _is_typed(keys[len(keys) // 2])
         if text_key(name, keep_case=False) in keys or (are_typed and _is_typed(name)):

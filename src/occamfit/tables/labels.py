@@ -10,6 +10,7 @@ from occamfit.tables import limits
 from occamfit.tables.cells import number_readings
 from occamfit.tables.columns import ColumnParser
 from occamfit.tables.source import Cell, Factorized, Unparsed, quoted
+from occamfit.tables.suspicions import near_twins
 from occamfit.tables.table import MISSING, Target, recode
 from occamfit.tables.text import Label, plural, some_of
 
@@ -69,7 +70,9 @@ def _labels(
         return {key: cell for key, cell in pairs if isinstance(cell, int | float)}
     if (not typed or types <= {int, float}) and all(map(_INTEGER.fullmatch, keys)):
         return {key: int(key) for key in keys}
-    commonest = {key: each[0] for key, each in parser.spellings(cells, keys, name).items()}
+    spellings = parser.spellings(cells, keys, name)
+    parser.notices += near_twins(name, spellings)
+    commonest = {key: each[0] for key, each in spellings.items()}
     return {key: text if typed else text.strip() for key, text in commonest.items()}
 
 

@@ -1,6 +1,7 @@
 """Rows of text as people save them, with titles, blank rows and totals, to a source."""
 
 import re
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -23,7 +24,7 @@ from occamfit.tables.source import Factorized, Source, Unparsed, from_objects, q
 from occamfit.tables.table import InputError, Request
 from occamfit.tables.text import plural
 
-_ROWS_COMPARED = 50
+_COMPARED = 50  # So many rows and columns show whether a header is like data.
 _TOTAL = re.compile(
     r"(?:(?:grand|sub|overall)[ -]?)?(?:total[es]?|sum(?:me)?|gesamt|(?P<mean>mean|average))"
     r" ?(?::|\(.*\))?",
@@ -48,8 +49,8 @@ class Records:
     def starts(self) -> Integers:
         return np.cumsum(self.lengths) - self.lengths
 
-    def record(self, at: int) -> list[str]:
-        return self.cells.slice(int(self.starts[at]), int(self.lengths[at])).to_list()
+    def record(self, at: int, most: int = sys.maxsize) -> list[str]:
+        return self.cells.slice(int(self.starts[at]), min(int(self.lengths[at]), most)).to_list()
 
 
 class Sheet(Source):
@@ -146,12 +147,12 @@ class Sheet(Source):
     ) -> Indices:
         """Without the header's further rows: so many as is stated, or those the model knows."""
         reading, wanted = request.reading, wanted_keys(request)
-        fields = [at for at, name in enumerate(header) if count_named([name], wanted)]
         rows = (header_rows or reading.dialect.header_rows or 1) - 1
         further = [list(map(reading.key, self._records.record(at))) for at in body[:rows]]
 
         def is_known(keys: list[str]) -> bool:
-            cells = {keys[at] for at in fields if at < len(keys)} - {""}
+            named = zip(header, keys, strict=False)
+            cells = {key for name, key in named if key and count_named([name], wanted)}
             return bool(cells) and cells <= set(reading.subheadings)
 
         further = further if header_rows else list(takewhile(is_known, further))
@@ -214,9 +215,9 @@ class Sheet(Source):
         return fields
 
     def _check_header(self, top: int, names: list[str], is_stated: bool) -> None:
-        header = self._records.record(top)[: self._width]
-        rows = (self._records.record(at)[: self._width] for at in self._body[:_ROWS_COMPARED])
-        if not is_stated and is_like_data(names, [row for row in rows if row != header]):
+        header, most = self._records.record(top, self._width), min(self._width, _COMPARED)
+        rows = [self._records.record(at, most) for at in self._body[:_COMPARED]]
+        if not is_stated and is_like_data(names[:most], [it for it in rows if it != header[:most]]):
             self.header_advice = (
                 f"The file seems to have no header: {self._line(top)} is like the rows under it. "
                 'If so, pass --no-header, which names the columns "column 1" and so on.'
@@ -224,7 +225,7 @@ class Sheet(Source):
             return
         again = self._field(len(header) - 1) == header[-1]
         for row in again.arg_true().head(HEADER_WITHIN):
-            if self._width > 1 and self._records.record(self._body[row])[: self._width] == header:
+            if self._width > 1 and self._records.record(self._body[row], self._width) == header:
                 raise InputError(f"The header is repeated on {self.place(row)}. Delete that row.")
 
     def _check_totals(self) -> None:

@@ -1,7 +1,7 @@
 """Signs that a column was not read as its writer meant. Each notice names its remedy."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -30,6 +30,7 @@ _MOST_CELLS, _MOST_ROWS = 1000, 10_000
 # With no more values than this, "ward 3" or "2b" is a category like any other.
 _FEW_VALUES = 10
 _FEW_WORDS = 3
+_SLIGHT = re.compile(r"(?<=\w)[.,;!]$|(?<=[^\W\d_])[-_ .](?=[^\W\d_])")
 _LETTERED_CODE = re.compile(r"[^\W\d]{1,2}[-_]?[0-9.]+")  # Such as R09 or E11.9
 _FEWEST_ROWS, _ROWS_TO_A_CATEGORY, _MOST_SUBHEADINGS = 20, 4, 3
 _FAR_YEAR = 2040  # Few tables look so far ahead, but many people were born in the 1940s.
@@ -105,6 +106,16 @@ def _words_among(counts: dict[str, int], name: str) -> str:
                 f"as {quoted(word)}. If that marks a gap, add --also-na {quoted(f'{name}={word}')}."
             )
     return ""
+
+
+def near_twins(name: str, spellings: Mapping[str, Sequence[str]]) -> Iterator[str]:
+    """Categories, by key, that only a full stop, a hyphen or a space keeps apart."""
+    seen: dict[str, str] = {}
+    for key in sorted(spellings) if len(spellings) <= _MOST_CELLS else ():
+        if (twin := seen.setdefault(_SLIGHT.sub("", key), key)) != key:
+            both = " and ".join(quoted(spellings[it][0].strip()) for it in (twin, key))
+            yield f"Column {quoted(name)}: {both} are two values. If meant as one, spell it so."
+            return
 
 
 def sentinels(column: Column, own: ColumnReading, from_model: bool) -> Iterator[str]:

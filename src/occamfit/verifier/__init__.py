@@ -32,7 +32,7 @@ _REPLAYED = (
 
 def request_for(document: Json) -> Request:
     """How to read the table that an audit, or a model file's certificate, is about."""
-    others: dict[str, Json] = {}
+    others: dict[str, Json] = {}  # How the columns are read that only the groups need.
     if "audit" in document:
         metadata: Metadata = read_audit(document)
         target, kinds, group = document["audit"]["target"], metadata.kinds, None
@@ -42,8 +42,12 @@ def request_for(document: Json) -> Request:
         group = metadata.certificate.get("group")
         if "groups" in metadata.certificate:
             groups = read_groups(document)
-            kinds, others = kinds | groups.kinds, groups.reading.get("columns", {})
-    reading = {**metadata.reading, "columns": others | metadata.reading.get("columns", {})}
+            listed = groups.reading.get("columns", {})
+            others = {
+                name: listed[name] for name in groups.kinds if name in listed and name not in kinds
+            }
+            kinds = kinds | groups.kinds
+    reading = {**metadata.reading, "columns": metadata.reading.get("columns", {}) | others}
     return Request(
         target=target,
         kinds=kinds,
