@@ -67,7 +67,7 @@ class Sheet(Source):
         prefers_point: bool = True,
     ) -> None:
         self._records, self._unit, self.prefers_point = records, unit, prefers_point
-        # Numbers are left to the parser, which matches them by value and counts them.
+        # Listed numbers are left to the parser, which matches them by value and counts them.
         self._gaps = [word for word in request.reading.na if not number_readings(word)]
         self.notices: list[str] = []
         filled = (records.cells.str.strip_chars() != "").to_numpy()

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from occamfit.tables import cells
 from occamfit.tables.cells import LARGEST, Readings
-from occamfit.tables.reading import PLAINLY, ColumnReading, Dialect, Reading
+from occamfit.tables.reading import PLAINLY, USUAL_GAPS, ColumnReading, Dialect, Reading
 from occamfit.tables.source import Cell, Source
 from occamfit.tables.table import Kind
 
@@ -43,7 +43,7 @@ class ValueParser:
 
     def values_of(self, words: Iterable[str]) -> set[float]:
         """What these words for a gap stand for, whichever way a later file writes its cells."""
-        readings = (self._parse(word, "", False) for word in words)
+        readings = (self._parse(word, "", False) for word in words if word not in USUAL_GAPS)
         values = [set(_under(self.stored or self.given, it).values()) for it in readings]
         return {it for each in values if len(each) == 1 for it in each if math.isfinite(it)}
 
