@@ -32,7 +32,15 @@ def test_an_ordered_categorical_gets_a_threshold_that_covers_levels_it_never_saw
     occamfit.save(tree, tmp_path / "model.json")
     verdict = occamfit.verify(tmp_path / "model.json", tmp_path / "data.csv", replay=True)
     assert verdict.reasons == ()
-    assert any("order of stage owes nothing" in it for it in verdict.unchecked)
+    assert any("levels of stage, and their order, were fixed" in it for it in verdict.unchecked)
+
+
+def test_levels_that_were_listed_from_the_rows_leave_a_doubt():
+    values = np.random.default_rng(1).normal(size=200)
+    X = pd.DataFrame({"x": pd.Categorical(values, ordered=True)})
+    (doubt,) = occamfit.OccamTreeClassifier().fit(X, values > 0).certificate_.doubts[-1:]
+    assert "200 of the ordered levels of 'x' have one row each" in doubt
+    assert occamfit.OccamTreeClassifier().fit(STAGES, PLACES > 5).certificate_.doubts == ()
 
 
 def test_groups_follow_the_order_of_the_levels(tmp_path):

@@ -48,6 +48,8 @@ def as_model(reading, kind="number"):
         (["162 mg", "19mg", "3.5\xa0MG", "NA"], [162, 19, 3.5, None], "mg"),
         (["1,5 kg", "1,234 kg"], [1.5, 1.234], "kg"),
         (["37.5°C", "−2 °C"], [37.5, -2], "°C"),
+        (["37℃", "38.5 ℃"], [37, 38.5], "℃"),
+        (["45°", "90°"], [45, 90], "°"),
         (["1 day", "12 days"], [1, 12], "days"),
         (["60 mL/min/1.73m2", "1e2 ml/min/1.73m2"], [60, 100], "ml/min/1.73m2"),
         (["120 mm Hg", "80 mm Hg"], [120, 80], "mm Hg"),
@@ -103,6 +105,8 @@ def test_numbers_that_become_categories_are_noticed(cells, written, said):
         ["Ward 1", "Ward 2", "Ward 3"],
         [f"R{it:02}" for it in range(16)],
         ["+", "-", "++"],
+        ["3 May", "4 May"],
+        ["3 pm", "4 pm"],
         ["A+", "A-", "A", "AB"],
     ],
     ids=lambda it: it[0],
@@ -310,6 +314,12 @@ def test_a_stored_flag_settles_what_a_later_table_leaves_open(
     assert (
         plain(cells(written, **as_model(Reading(dialect=Dialect(**stored)), kind)))["x"] == values
     )
+
+
+def test_a_point_that_was_found_to_mark_thousands_is_stored_as_the_flag_would_be(cells):
+    assert cells(["1.234", "0,5"]).reading.dialect == Dialect(decimal=",")
+    for written in ["1.234", "0.5"], ["1,5", "0,5"], ["1,234", "1,234.5"]:
+        assert cells(written).reading.dialect == Dialect()
 
 
 def test_a_stored_flag_yields_to_a_given_one_and_is_not_used_against_the_evidence(read, plain):

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from occamfit.core.bounds import Appraisal
-from occamfit.core.guards import guard_notices
-from occamfit.core.guards.ids import few_groups, used_id_doubts
+from occamfit.core.guards import guard_notices, usage_doubts
+from occamfit.core.guards.ids import few_groups
 from occamfit.core.header import Header
 from occamfit.core.issuing import Candidate, Preference, issue, least_error_bound
 from occamfit.core.parameters import check_number
@@ -98,7 +98,7 @@ def fit_and_certify(
         return preferences.setdefault(appraisal, learned.prefer(appraisal))
 
     certificate = issue(candidates, [table], route, float(confidence), prefer, settings=settings)
-    notices += used_id_doubts(notices, certificate.model.uses())
+    notices += usage_doubts(notices, table, certificate.model.uses())
     said = tuple(map(str, (*notices, *certificate.doubts, *learned.notices)))
     certificate = certificate.doubting(notices)
     record = Record(certificate.model, certificate, search=learned.search, notices=said)

@@ -7,8 +7,7 @@ from numbers import Integral, Real
 from occamfit.core.certificate import Certificate
 from occamfit.core.forms.model import Model
 from occamfit.core.freshness import check_fresh
-from occamfit.core.guards import guard_notices
-from occamfit.core.guards.ids import used_id_doubts
+from occamfit.core.guards import guard_notices, usage_doubts
 from occamfit.core.issuing import Candidate, issue
 from occamfit.core.notices import new_gap_notices
 from occamfit.core.parameters import check_number
@@ -61,9 +60,10 @@ def certify_record(before: Record, read: Callable[[Request], Parts], terms: Term
     notices += certificate.doubts
     notices += _reordering(model, certificate.model)
     if len(parts) == 1:
-        notices += guard_notices(parts[0](), model.header)
-        notices += used_id_doubts(notices, model.uses())
-        notices += new_gap_notices(model.count_new_gaps(parts[0]()))
+        whole = parts[0]()
+        notices += guard_notices(whole, model.header)
+        notices += usage_doubts(notices, whole, model.uses())
+        notices += new_gap_notices(model.count_new_gaps(whole))
     if terms.fresh:
         notices += check_fresh(before, certificate, parts[0]())
     certificate = _with_history(certificate, before, terms).doubting(notices)

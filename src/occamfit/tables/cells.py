@@ -44,6 +44,7 @@ _MEASUREMENT = re.compile(
     r"([+-]?[0-9.,'\s]{0,30}[0-9](?:[eE][+-]?[0-9]+)?)\s*"
     r"((?:[^\W\d_]|[/°℃℉‰×])(?:[^\W_]|[/°^*·.%]|\s(?!\d)){0,24})"
 )
+_AS_IN_DATES = re.compile(rf"(?i)/\d|/?(?:{'|'.join(MONTH_NUMBERS)}|am|pm)(?![a-z])")
 
 _TIME = re.compile(
     r"(?:t|,? )(?P<hour>[0-9]{1,2}):(?P<minute>[0-9]{2})"
@@ -106,10 +107,10 @@ def without_limit(text: str) -> str:
 def split_unit(text: str) -> tuple[str, str]:
     """From "162 mg", the number and the unit. Any other cell has an empty unit."""
     found = _MEASUREMENT.fullmatch(text := plainly(text))
-    # No date has a unit, and the code of a certificate counts on looks_typed.
-    if found and not looks_typed(text, 1) and looks_typed(text_key(text, False)):
-        return found[1], found[2]
-    return text, ""
+    if not found or number_readings(text) or _AS_IN_DATES.match(found[2]):
+        return text, ""
+    # The code of a certificate counts on this.
+    return (found[1], found[2]) if looks_typed(text_key(text, False)) else (text, "")
 
 
 def unit_key(unit: str) -> str:

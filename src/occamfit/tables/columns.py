@@ -23,7 +23,7 @@ from occamfit.tables.cells import (
 )
 from occamfit.tables.gaps import GapFinder
 from occamfit.tables.inference import common_unit, infer
-from occamfit.tables.reading import PLAINLY, ColumnReading, Reading
+from occamfit.tables.reading import PLAINLY, ColumnReading, Dialect, Reading
 from occamfit.tables.source import Factorized, Source, Unparsed, quoted, written
 from occamfit.tables.table import Column, InputError, Kind, Rows, ValueNotice, recode
 from occamfit.tables.text import text_key
@@ -49,6 +49,8 @@ class ColumnParser:
         self.notices: list[str] = []
         self.found = dict(reading.columns)
         """With the units and levels that were inferred."""
+        self.inferred = Dialect()
+        """Says if 1.234 was taken for 1234, which an export cannot tell from one cell."""
         self._parsers = {kind: ValueParser(source, kind, reading) for kind in _KINDS}
         self.gaps = GapFinder(reading, self._parsers)
 
@@ -220,6 +222,11 @@ class ColumnParser:
         if None in settled:
             raise self.fault(cells, settled.index(None), name, _AMBIGUOUS[kind])
         values = np.array(settled, dtype=np.float64)
+        if any(
+            abs(it) > abs(ways.get(".", it))
+            for it, ways in zip(values.tolist(), readings, strict=True)
+        ):
+            self.inferred = Dialect(decimal=",")
         if np.isinf(values).any():
             complaint = f"is too large to hold exactly as a number. {self._ways_out(name, kind)}"
             raise self.fault(cells, int(np.isinf(values).argmax()), name, complaint)

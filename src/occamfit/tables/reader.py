@@ -74,7 +74,7 @@ def read_source(
         reading=replace(
             reading,
             columns=parser.found,
-            dialect=source.dialect.over(reading.dialect),
+            dialect=source.dialect.over(parser.inferred).over(reading.dialect),
             subheadings=source.subheadings or reading.subheadings,
         ),
         width=len(source.names) - len(schema.copies) - (target_at is not None),

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 
 from occamfit.tables.reading import USUAL_GAPS
-from occamfit.tables.text import plural
+from occamfit.tables.text import plural, some_of
 from occamfit.verifier.document import Json
 from occamfit.verifier.forms import Form
 from occamfit.verifier.recount import Recount
+
+_MOST_LEVELS = 20
 
 
 def unchecked(document: Json, form: Form, found: Recount, replayed: bool) -> Iterator[str]:
@@ -45,8 +47,8 @@ def unchecked_in_reading(reading: Json) -> Iterator[str]:
         if "numeric" in own:
             yield f"That a limit in {name}, such as <5, was meant to count as its number."
         if "levels" in own:
-            order = " < ".join(own["levels"])
-            yield f"That the order of {name} owes nothing to these rows' labels: {order}"
+            order = some_of(own["levels"], _MOST_LEVELS)
+            yield f"That the levels of {name}, and their order, were fixed in advance: {order}"
     if flags := reading.get("dialect"):
         stated = " ".join(f"--{flag.replace('_', '-')} {it}" for flag, it in flags.items())
         yield f"That these flags say how the table was really saved: {stated}"

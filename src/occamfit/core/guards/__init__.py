@@ -1,14 +1,15 @@
 """Signs that a table breaks the certificate's assumptions. Each notice names its remedy."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from occamfit.arrays import Indices, Integers
 from occamfit.core.guards.copies import copy_doubts
-from occamfit.core.guards.ids import IdNotice, few_groups, id_doubts, unique_ids
+from occamfit.core.guards.ids import IdNotice, few_groups, id_doubts, unique_ids, used_id_doubts
 from occamfit.core.guards.labels import drift_notices, leak_notices
+from occamfit.core.guards.levels import level_doubts
 from occamfit.core.guards.sample import FEWEST_ROWS, SAMPLE_ROWS
 from occamfit.core.guards.synthetic import synthetic_doubts
 from occamfit.core.hashing import Hashes, lowest, row_hashes
@@ -39,6 +40,11 @@ def guard_notices(table: Table, header: Header) -> Iterator[str]:
     if table.group is None:
         yield from copy_doubts(distinct, times, min(SAMPLE_ROWS / table.rows, 1))
     yield from synthetic_doubts(table, hashes)
+
+
+def usage_doubts(notices: Iterable[str], table: Table, used: Collection[str]) -> list[str]:
+    """The doubts that depend on which columns the model uses, given `guard_notices`."""
+    return [*used_id_doubts(notices, used), *level_doubts(table, used)]
 
 
 def unlabelled_notices(table: Table) -> Iterator[str]:
