@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date
+from decimal import Decimal
 from typing import Any
 
 from occamfit.export.formats import render
@@ -40,7 +41,7 @@ class Database:
 
     def _stored(self, cell):
         if self.dialect == "sqlite":
-            return str(cell) if isinstance(cell, date) else cell
+            return str(cell) if isinstance(cell, date | Decimal) else cell
         # As text, so that a driver neither turns NaN into NULL nor seeks one type for a column.
         return None if cell is None else str(cell)
 

@@ -74,7 +74,6 @@ def test_cells_mean_what_they_mean_to_occamfit(kind, missing):
         ("number", {"y": 1}, "There is no column 'x'"),
         ("number", {"x": "many"}, "'many' is not a number"),
         ("number", {"x": True}, "True is not a number"),
-        ("number", {"x": float("inf")}, "infinite"),
         ("number", {"x": 2**53 + 1}, "too large to hold exactly"),
         ("number", {"x": "1,234"}, "two readings. Set decimal"),
         ("date", {"x": "01/03/2024"}, "two readings. Set date_order"),
@@ -87,6 +86,18 @@ def test_it_refuses_the_cells_that_occamfit_refuses(kind, row, complaint):
         exported_python(record)(row)
     with pytest.raises(ValueError, match='"x"'):
         Case(record, {name: [cell] for name, cell in row.items()}).expected()
+
+
+def test_infinity_is_refused_only_by_a_model_in_the_first_format():
+    old, new = (
+        Record(stump(header_of({"x": "number"}, version=it), AtMost("x", 0.0), "a", "b"))
+        for it in (1, 2)
+    )
+    with pytest.raises(ValueError, match="infinite"):
+        exported_python(old)({"x": float("inf")})
+    with pytest.raises(ValueError, match='"x"'):
+        Case(old, {"x": [float("inf")]}).expected()
+    assert exported_python(new)({"x": float("inf")}) == "b"
 
 
 def test_a_name_may_differ_in_capitals():

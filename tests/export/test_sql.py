@@ -120,11 +120,11 @@ def test_an_absent_column_stops_the_query(database):
         database.predict(stump_on(OneOf("colour", ("yes",)), "text"))
 
 
-def test_a_spelling_never_seen_is_another_category_as_the_comment_says(database):
+def test_a_spelling_never_seen_is_the_same_category_as_the_comment_says(database):
     record = stump_on(OneOf("x", ("yes",)), "text")
-    database.load({"x": ["YES", "yEs"]}, {"x": "TEXT"})
-    assert database.predict(record) == ["a", "b"]
-    assert b"-- Categories match only as they were spelled" in render(record, "sql")
+    database.load({"x": ["YES", "yEs", "\tyes\xa0", "y es"]}, {"x": "TEXT"})
+    assert database.predict(record) == ["a", "a", "a", "b"]
+    assert b"Text is matched whatever its case and spacing" in render(record, "sql")
 
 
 @pytest.mark.parametrize("deep_side", ["no", "yes"])

@@ -1,9 +1,14 @@
-"""What differs between databases: how a query reads a cell, and writes an exact number."""
+"""What differs between databases: how a query examines a cell, and writes an exact number."""
 
-from collections.abc import Callable
+import re
+import string
+import textwrap
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from occamfit.core.rounding import number_text, shortest
+from occamfit.export.code import selects
 from occamfit.tables.source import quoted
 from occamfit.tables.table import InputError
 from occamfit.tables.text import Label
@@ -12,37 +17,110 @@ from occamfit.tables.text import Label
 _EXACT_DIGITS, _EXACT_POWER_OF_TEN, _LARGEST_SHIFT = 15, 22, 62
 # With more decimals than this, rounding through an 80-bit float can land on the wrong double.
 _SAFE_DECIMALS = 4
+_ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
+_GLOB_PART = re.compile(r"\[[^]]+]|.", re.DOTALL)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class SqlDialect:
-    """In the templates, {x} is a cell as stored."""
+    """In the templates, {x} is a cell as stored, and {t} is a text in lower case."""
 
     title: str
     double: Callable[[float], str]
     """An expression whose value is exactly this float."""
-    number: str
-    milliseconds: str
-    is_boolean: str
-    least: str
-    greatest: str
-    select: str
-    """A {result} called {name}, from `as_read`'s {cells}, with the {table}'s columns beside it."""
-    own: str = "stored.*"
-    cell: str = "{value} AS {name}"
+    select: Callable[[selects.Select], str]
+    character: str = "CHR"
+    least: str = "LEAST"
+    greatest: str = "GREATEST"
+    infinity: str = "CAST('inf' AS DOUBLE PRECISION)"
     third_of_least: str = (
         "(SELECT column3 FROM (VALUES{rows}) AS candidates ORDER BY column1, column2 LIMIT 1)"
     )
     """Of some {rows}, the third field of the one that sorts first."""
     ignores_case: bool = True
     """Whether quoted names that differ only in capitals are the same name."""
+    failure: str
+    """Stops the query with a {message}, unless that is NULL. It passes for a value of a {type}."""
+
+    # What type a cell has. Whatever that is, a query with these in it must compile.
+    is_numeric: str
+    is_moment: str
+    is_boolean: str = ""
+    is_single: str = ""
+    """Whether it is a 4-byte float. These two are empty where there is no such type."""
+    number: str
+    """The value of a cell that `is_numeric`, or NULL for NaN."""
+
+    text: str = "CAST({x} AS TEXT)"
+    iso_text: str = "CAST({x} AS TEXT)"
+    """The same, but with any date in ISO form."""
+    spaces: str = r"E' \t\n\r' || CHR(160)"
+    collapsed: str = r"REGEXP_REPLACE({t}, '[ \t\n\r\xa0]+', ' ', 'g')"
+    lowers_unicode: bool = False
+    regex: str = ""
+    """Whether a {pattern} is found in {t}. Without one, there is GLOB."""
+    escape: Callable[[int], str]
+    """A code point in the pattern of `has_lookalike`."""
+
+    is_gap: str
+    has_lookalike: str
+    is_number: str
+    is_date: str
+    is_grouped: str = "{t} ~ '^[+-]?[1-9][0-9]?[0-9]?([{group}][0-9]{{3}})+([{mark}][0-9]*)?$'"
+    milliseconds: str
+    constants: Mapping[str, str]
+    """What those templates refer to, by name. The model supplies {gaps} and {lookalikes}."""
+    gap: str = "{}"
+    """An item of {gaps}."""
 
     def literal(self, value: Label) -> str:
-        if isinstance(value, str):
-            return _between("'", value)
         if isinstance(value, float):
             return f"CAST({self.double(value)} AS DOUBLE PRECISION)"
-        return str(value).upper()
+        if not isinstance(value, str):
+            return str(value).upper()
+        whole, parts = _between("'", value), list[str]()
+        for is_shown, run in groupby(value, _is_shown):
+            text = "".join(run)
+            codes = (f"{self.character}({ord(it)})" for it in text)
+            parts += [_between("'", text)] if is_shown else codes
+        return f"({' || '.join(parts)})" if len(parts) > 1 else "".join(parts) or whole
+
+    def listed(self, texts: Iterable[str]) -> str:
+        return f"({', '.join(map(self.literal, dict.fromkeys(texts)))})"
+
+    def lower(self, text: str) -> str:
+        """As the query's LOWER does."""
+        return (
+            "".join(map(str.lower, text)) if self.lowers_unicode else text.translate(_ASCII_LOWER)
+        )
+
+    def matches(self, text: str, glob: str) -> str:
+        """Whether the whole text fits a pattern of GLOB's."""
+        if not self.regex:
+            return f"{text} GLOB {self.literal(glob)}"
+        pattern = f"^{''.join(map(_as_regex, _GLOB_PART.findall(glob)))}$"
+        pattern = pattern.removeprefix("^.*").removesuffix(".*$")
+        # Without (?s), DuckDB's dot would not match a line break.
+        pattern = "(?s)" * (".*" in pattern) + pattern
+        return self.regex.format(t=text, pattern=self.literal(pattern))
+
+    def any_of(self, ranges: Sequence[tuple[int, int]]) -> str:
+        """The inside of a quoted pattern's brackets, from first and last code points."""
+        spans = " ".join("-".join(map(self.escape, dict.fromkeys(ends))) for ends in ranges)
+        return "'\n      || '".join(
+            it.replace(" ", "") for it in textwrap.wrap(spans, 80, break_on_hyphens=False)
+        )
+
+
+def _is_shown(character: str) -> bool:
+    """Editors and drivers change line breaks, and a reviewer cannot see the rest."""
+    return character.isprintable() and not "\u0300" <= character <= "\u036f"
+
+
+def _as_regex(part: str) -> str:
+    if part in ("*", "?"):
+        return ".*" if part == "*" else "."
+    return f"\\{part}" if part in set(r"\.+^$(){}|]") else part.replace("[[]", r"\[")
 
 
 def identifier(name: str) -> str:
@@ -79,88 +157,131 @@ def _sqlite_double(value: float) -> str:
     return f"(CAST({numerator >> zeros} AS REAL){scaling} /* {value!r} */)"
 
 
-def _sqlite_failure(kind: str) -> str:
-    """SQLite reads any text as some number or as NULL. A bad JSON path makes it stop instead."""
-    return f"JSON_EXTRACT('[]', 'Not {kind}: ' || {{x}})"
+def _json_escape(code: int) -> str:
+    units = chr(code).encode("utf-16-be").hex()
+    return "".join(f"\\u{units[at : at + 4]}" for at in range(0, len(units), 4))
 
 
 # SQLite would round a fraction of a millisecond, which occamfit drops.
 _SQLITE_MOMENT = (
-    "CASE WHEN {x} GLOB '*.[0-9][0-9][0-9][0-9]*' "
-    "THEN SUBSTR({x}, 1, 23) || LTRIM(SUBSTR({x}, 24), '0123456789') ELSE {x} END"
+    "UPPER(CASE WHEN {t} GLOB '*.[0-9][0-9][0-9][0-9]*'\n        "
+    "THEN SUBSTR({t}, 1, 23) || LTRIM(SUBSTR({t}, 24), '0123456789') ELSE {t} END)"
 )
-
 _IN_UTC = (
-    "CASE WHEN CAST({x} AS TEXT) ~ '^.*:[0-9.]+ ?(Z|[+-][0-9:]+)$' "
-    "THEN CAST({x} AS TIMESTAMPTZ) AT TIME ZONE 'UTC' ELSE CAST({x} AS TIMESTAMP) END"
+    "CASE WHEN {t} ~ '^.*:.*(z|[+-][0-9:]+)$'\n        "
+    "THEN CAST({moment} AS TIMESTAMPTZ) AT TIME ZONE 'UTC'\n        "
+    "ELSE CAST({moment} AS TIMESTAMP) END"
 )
+# PostgreSQL would round a fraction of a microsecond, perhaps up to the next millisecond.
+_POSTGRESQL_MOMENT = r"REGEXP_REPLACE({t}, '(\.\d\d\d)\d+', '\1')"
 
-_SQLITE_SELECT = """\
-SELECT{before} (SELECT
-  {result}
-  FROM (SELECT
-    {cells}
-  ) AS as_read
-) AS {name}{after}
-FROM {table} AS stored"""
-
-_DUCKDB_SELECT = """\
-SELECT{before}
-  {result} AS {name}{after}
-FROM (
-  SELECT *, STRUCT_PACK(
-    {cells}
-  ) AS as_read
-  FROM {table} AS stored
-) AS stored"""
-
-# OFFSET 0 stops the planner from reading a cell again at each of its uses.
-_POSTGRESQL_SELECT = """\
-SELECT{before}
-  {result} AS {name}{after}
-FROM {table} AS stored CROSS JOIN LATERAL (
-  SELECT
-    {cells}
-  OFFSET 0
-) AS as_read"""
+_NUMBER = r"'^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$'"
+# Only what is read in one way, whatever the session's settings.
+_ISO_DAY = (
+    r"\d\d\d\d[-/]((0?[1-9]|1[0-2])[-/](0?[1-9]|[12]\d)"
+    r"|(0?[13-9]|1[0-2])[-/]30|(0?[13578]|1[02])[-/]31)"
+)
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_TIME = r"[t ]\d\d?:\d\d(:\d\d(\.\d+)?)?"
+_ZONE = r"z|[+-]\d\d(:?\d\d(:\d\d)?)?"
 
 DIALECTS = {
     "sqlite": SqlDialect(
-        "SQLite",
-        _sqlite_double,
-        number="CASE WHEN CAST({x} AS NUMERIC) = {x} THEN CAST({x} AS REAL) "
-        f"ELSE {_sqlite_failure('a number')} END",
-        milliseconds="COALESCE(CASE WHEN {x} GLOB '[0-9][0-9][0-9][0-9]-*' "
-        f"THEN ROUND((JULIANDAY({_SQLITE_MOMENT}) - 2440587.5) * 86400000) END, "
-        f"{_sqlite_failure('an ISO date')})",
-        is_boolean="TYPEOF({x}) = 'integer' AND {x} IN (0, 1)",
+        title="SQLite",
+        double=_sqlite_double,
+        select=selects.sqlite,
+        character='"CHAR"',  # Unquoted, other parsers take it for a type.
         least="MIN",
         greatest="MAX",
-        select=_SQLITE_SELECT,
+        infinity="9e999",
+        # SQLite reads any text as some number or as NULL. A bad JSON path makes it stop instead.
+        failure="JSON_EXTRACT('[]', {message})",
+        is_numeric="TYPEOF({x}) IN ('integer', 'real')",
+        # Its dates are text. Text is above any number, unless its column makes the number text.
+        is_moment="{x} > 99999 /* not a TEXT column */",
+        number="CAST({x} AS REAL)",
+        text="{x}",
+        iso_text="{x}",
+        spaces="CHAR(32, 9, 10, 13, 160)",
+        # Each space becomes a pair of marks, and those that face each other go.
+        collapsed="REPLACE(REPLACE(REPLACE(\n      REPLACE(REPLACE(REPLACE(REPLACE({t},\n"
+        "        CHAR(9), ' '), CHAR(10), ' '), CHAR(13), ' '), CHAR(160), ' '),\n"
+        "      ' ', CHAR(9, 10)), CHAR(10, 9), ''), CHAR(9, 10), ' ')",
+        escape=_json_escape,
+        is_gap="{t} IN occamfit_gaps",
+        has_lookalike="{t} GLOB (SELECT * FROM occamfit_lookalikes)",
+        is_number="CAST({t} AS NUMERIC) = {t}",
+        is_date="DATE(SUBSTR({t}, 1, 10), '+0 days') = SUBSTR({t}, 1, 10)\n        "
+        "AND JULIANDAY(UPPER({t})) IS NOT NULL",
+        is_grouped="{t} NOT GLOB '*{mark}*{group}*' AND {t} || '{mark}' GLOB REPLACE(\n        "
+        "PRINTF('%,d', REPLACE({t}, '{group}', '')), ',', '{group}') || '{mark}*'",
+        milliseconds=f"ROUND((JULIANDAY({_SQLITE_MOMENT}) - 2440587.5) * 86400000)",
+        constants={
+            "occamfit_gaps": "VALUES {gaps}",
+            "occamfit_lookalikes": """SELECT JSON_EXTRACT('"*[{lookalikes}]*"', '$')""",
+        },
+        gap="({})",
     ),
     "duckdb": SqlDialect(
-        "DuckDB",
-        _duckdb_double,
-        number="NULLIF(CAST({x} AS DOUBLE), 'NaN')",
-        milliseconds=f"CAST(EPOCH_MS(DATE_TRUNC('millisecond', {_IN_UTC})) AS DOUBLE)",
-        is_boolean="TYPEOF({x}) = 'BOOLEAN'",
-        least="LEAST",
-        greatest="GREATEST",
-        select=_DUCKDB_SELECT,
-        own="* EXCLUDE (as_read)",
-        cell="{name} := {value}",
+        title="DuckDB",
+        double=_duckdb_double,
+        select=selects.duckdb,
         # A subquery would become a join, which shuffles the rows.
         third_of_least="LIST_MIN([{rows}])[3]",
+        failure="ERROR({message})",
+        is_numeric="TYPEOF({x}) ~ occamfit_numeric",
+        is_moment="TYPEOF({x}) ~ 'DATE|TIMESTAMP.*'",
+        is_boolean="TYPEOF({x}) = 'BOOLEAN'",
+        is_single="TYPEOF({x}) = 'FLOAT'",
+        # Only by way of text is a wide DECIMAL rounded correctly.
+        number="NULLIF(CAST(CAST({x} AS TEXT) AS DOUBLE), 'NaN')",
+        lowers_unicode=True,
+        regex="REGEXP_MATCHES({t}, {pattern})",
+        escape="\\x{{{:x}}}".format,
+        is_gap="LIST_CONTAINS(occamfit_gaps, {t})",
+        has_lookalike="REGEXP_MATCHES({t}, occamfit_lookalikes)",
+        is_number="{t} ~ occamfit_number",
+        is_date="{t} ~ occamfit_date",
+        milliseconds="CAST(EPOCH_MS(DATE_TRUNC('millisecond', "
+        f"{_IN_UTC.replace('{moment}', 'UPPER({t})')})) AS DOUBLE)",
+        constants={
+            "occamfit_gaps": "[{gaps}]",
+            "occamfit_lookalikes": "'[{lookalikes}]'",
+            "occamfit_numeric": "'[A-Z]*INT(EGER)?|FLOAT|DOUBLE|DECIMAL.*'",
+            "occamfit_number": _NUMBER,
+            "occamfit_date": f"'^{_ISO_DAY}({_TIME}({_ZONE}| utc)?)?$'",
+        },
     ),
     "postgresql": SqlDialect(
-        "PostgreSQL",
-        number_text,
-        number="NULLIF(CAST({x} AS DOUBLE PRECISION), 'NaN')",
-        milliseconds=f"CAST(FLOOR(EXTRACT(EPOCH FROM {_IN_UTC}) * 1000) AS DOUBLE PRECISION)",
-        is_boolean="PG_TYPEOF({x}) = CAST('boolean' AS REGTYPE)",
-        least="LEAST",
-        greatest="GREATEST",
-        select=_POSTGRESQL_SELECT,
+        title="PostgreSQL",
+        double=number_text,
+        select=selects.postgresql,
         ignores_case=False,
+        failure="CAST(CAST({message} AS INTEGER) AS {type})",
+        is_numeric="PG_TYPEOF({x}) = ANY(occamfit.numeric_types)",
+        is_moment="PG_TYPEOF({x}) = ANY(occamfit.date_types)",
+        is_boolean="PG_TYPEOF({x}) = CAST('boolean' AS REGTYPE)",
+        is_single="PG_TYPEOF({x}) = CAST('real' AS REGTYPE)",
+        number="NULLIF(CAST({x} AS DOUBLE PRECISION), 'NaN')",
+        # In any other collation, LOWER and the patterns would depend on the locale.
+        text='CAST({x} AS TEXT) COLLATE "C"',
+        iso_text="""(JSON_BUILD_ARRAY({x}) ->> 0) COLLATE "C\"""",
+        regex="{t} ~ {pattern}",
+        escape=lambda code: f"\\u{code:04x}" if code <= 0xFFFF else f"\\U{code:08x}",
+        is_gap="{t} = ANY(occamfit.gaps)",
+        has_lookalike="{t} ~ occamfit.lookalikes",
+        is_number="{t} ~ occamfit.number_pattern",
+        is_date="{t} ~ occamfit.date_pattern",
+        milliseconds="CAST(FLOOR(EXTRACT(EPOCH FROM "
+        f"{_IN_UTC.replace('{moment}', _POSTGRESQL_MOMENT)}) * 1000) AS DOUBLE PRECISION)",
+        constants={
+            "occamfit.gaps": "ARRAY[{gaps}]",
+            "occamfit.lookalikes": "'[{lookalikes}]'",
+            "occamfit.numeric_types": "'{{int2,int4,int8,numeric,float4,float8}}'::REGTYPE[]",
+            "occamfit.date_types": "'{{date,timestamp,timestamptz}}'::REGTYPE[]",
+            "occamfit.number_pattern": _NUMBER,
+            "occamfit.date_pattern": rf"'^({_ISO_DAY}|(\d\d?[- ]{_MONTH}[- ]|{_MONTH} \d\d?,? )"
+            rf"\d\d\d\d)({_TIME} ?({_ZONE}|utc|[ap]m)?)?$'",
+        },
     ),
 }

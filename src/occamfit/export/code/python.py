@@ -1,13 +1,16 @@
 """A model as a Python module that needs only the standard library."""
 
 import textwrap
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from occamfit.core.header import Header
 from occamfit.core.record import Record
 from occamfit.export.code import row_reader
 from occamfit.export.code.bundle import bundle
+from occamfit.export.code.gap_words import gap_values
 from occamfit.export.code.writer import Cases, CodeWriter, OutcomeCode, Sum, notes
-from occamfit.tables.source import gap_keys
+from occamfit.tables.cells import YEARS_FROM, date_order
+from occamfit.tables.reading import Reading
 from occamfit.tables.text import Label
 
 READ_CELLS = "cell = cells(row)"
@@ -30,11 +33,13 @@ def predict(row: dict):
 def cells(row: dict) -> dict:
     """The cells that the model uses, as occamfit reads them."""
     read = Reader(
-        missing={missing!r},
-        missing_numbers={missing_numbers!r},
-        keep_case={keep_case!r},
-        decimal=None,  # "." or ",", for text such as 1,234
-        date_order=None,  # "dmy", "mdy" or "ymd", for text such as 01/02/2024
+        gaps={gaps},
+        own_gaps={{{own_gaps}}},
+        keep_case={reading.keep_case!r},
+        version={reading.version!r},
+        years_from={years_from!r},  # The first of the hundred years that two digits stand for
+        decimal={reading.dialect.decimal!r},  # "." or ",", for text such as 1,234
+        date_order={date_order!r},  # "dmy", "mdy" or "ymd", for text such as 01/02/2024
     )
     {cells}
 
@@ -112,20 +117,40 @@ def module(
 ) -> str:
     model, header = record.model, record.model.header
     writer = PythonWriter(header)
-    cells = (f"    {it!r}: read.{header.by_name[it].kind}(row, {it!r})," for it in model.uses())
+    reading, flags = header.reading, header.reading.dialect
+    cells = (f"    {it!r}: read.{_call(header, it)}," for it in model.uses())
+    with_own = (it for it in model.uses() if reading.of(it).na)
     imports, definitions = bundle((row_reader.__name__, "Reader"))
     return _MODULE.format(
         noun=model.noun,
         notes=textwrap.fill(" ".join(notes(record)), 100),
         imports=imports,
-        missing=sorted(gap_keys(header.reading, "")),
-        missing_numbers=writer.gap_numbers,
-        keep_case=header.reading.keep_case,
+        gaps=_gaps(reading, reading.na),
+        own_gaps=", ".join(f"{it!r}: {_gaps(reading, reading.gap_words(it))}" for it in with_own),
+        reading=reading,
+        years_from=flags.years_from or YEARS_FROM,
+        date_order=flags.date_format and date_order(flags.date_format),
         cells="\n    ".join(["return {", *cells, "}"]),
         predict="\n    ".join(predict(writer)),
         further="" if outcome is None else "".join(_further_functions(outcome, writer)),
         definitions=definitions,
     )
+
+
+def _call(header: Header, name: str) -> str:
+    """Of the reader's method for this column."""
+    kind, own = header.by_name[name].kind, header.reading.of(name)
+    if own.levels:
+        return f"level(row, {name!r}, {list(map(header.reading.key, own.levels))!r})"
+    options = f", unit={own.unit!r}" * bool(own.unit) + ", limits=True" * own.numeric
+    return f"{kind}(row, {name!r}{options * (kind == 'number')})"
+
+
+def _gaps(reading: Reading, words: Sequence[str]) -> str:
+    keys = sorted({"", *map(reading.key, words)})
+    numbers, dates = gap_values(reading, words, "number"), gap_values(reading, words, "date")
+    values = f", numbers={numbers!r}" * bool(numbers) + f", dates={dates!r}" * bool(dates)
+    return f"Gaps({keys!r}{values})"
 
 
 def _further_functions(outcome: OutcomeCode, writer: PythonWriter) -> Iterator[str]:

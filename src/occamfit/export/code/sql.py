@@ -3,23 +3,31 @@
 import textwrap
 from collections import Counter
 from collections.abc import Callable
-from functools import partial
 
 from occamfit.core.forms.model import Model
 from occamfit.core.record import Record
 from occamfit.export.code.dialects import DIALECTS, SqlDialect, identifier
-from occamfit.export.code.sql_writer import SqlWriter, stored
+from occamfit.export.code.selects import EVERY_COLUMN, Select
+from occamfit.export.code.sql_cell import stored
+from occamfit.export.code.sql_reader import read_cells
+from occamfit.export.code.sql_writer import SqlWriter
 from occamfit.export.code.writer import OutcomeCode, notes
+from occamfit.tables.cells import date_order
 from occamfit.tables.source import quoted
 from occamfit.tables.table import InputError
 
 _NOTES = {
-    "number": "Numbers are compared as doubles.",
-    "date": "Dates are compared as milliseconds since 1970, in UTC. As text they must be ISO.",
-    "text": "Categories match only as they were spelled in the model's table, outer spaces aside. "
-    "Any other spelling counts as a category that the model has never seen.",
+    "number": "A column of numbers may have any numeric type, or be text such as {number}.",
+    "single": "A 4-byte float (REAL) stops the query where its rounding could change the result.",
+    "date": "A column of dates may be DATE, TIMESTAMP, TIMESTAMPTZ, or text such as {date}. They "
+    "are compared as milliseconds since 1970, in UTC.",
+    "text": "A column of categories may have any type. Text is matched whatever its {differences}, "
+    "and a number, boolean or date by its value. The lookalikes are rare characters, such as "
+    "full-width letters, that the model would read as others.",
 }
 _GAPS = "A cell is missing if it is NULL, blank, or one of the model's words for a gap."
+_STOPS = "A cell that the query cannot read as the model does stops it, with the column's name."
+_DAYS = {"dmy": " or 25/03/2024", "mdy": " or 03/25/2024", "ymd": " or 24-03-25"}
 _RECOUNT = """\
 SELECT COUNT(is_wrong) AS "rows", COUNT(CASE WHEN is_wrong THEN 1 END) AS errors
 FROM (
@@ -49,32 +57,29 @@ def query(
         raise InputError(f"The table is NAME or SCHEMA.NAME; not {quoted(table)}.")
     model, header, dialect = record.model, record.model.header, DIALECTS[dialect_name]
     sql = SqlWriter(header, dialect)
-    result = predict(sql)
+    result = predict(sql) if recount or outcome is None else outcome.code(sql)
     _refuse_twins(model, dialect)
-    values = {name: sql.read(name) for name in model.uses()}
+    names = list(model.uses())
     if recount:
-        if header.target in values:
+        if header.target in names:
             raise InputError(f"The target and a column are both called {quoted(header.target)}.")
-        values[header.target] = sql.read_target()
-    cells = (dialect.cell.format(name=identifier(name), value=it) for name, it in values.items())
-    select = partial(
-        dialect.select.format,
-        before="",
-        after="",
-        cells=",\n    ".join(cells) or dialect.cell.format(name="unused", value=0),
-        table=".".join(map(identifier, table.split("."))),
-    )
+        result, names = _is_wrong(result, sql), [*names, header.target]
+    steps, constants = read_cells(sql, names)
+    source = ".".join(map(identifier, table.split(".")))
+
+    def select(name: str, own: str, first: bool = False) -> str:
+        return dialect.select(
+            Select("\n  ".join(result), name, own, first, steps, constants, source)
+        )
+
     if recount:
-        wrong, label = "\n  ".join(_is_wrong(result, sql)), f" {stored(header.target)} AS label,"
-        statement = _RECOUNT.format(select(before=label, result=wrong, name="is_wrong"))
+        statement = _RECOUNT.format(select("is_wrong", f"{stored(header.target)} AS label"))
     elif outcome is None:
-        own = _own_columns(model, dialect, {"prediction"})
-        statement = select(before=f" {own},", result="\n  ".join(result), name="prediction")
+        statement = select("prediction", _own_columns(model, {"prediction"}))
     else:
         # It comes first, since of two columns with one name SQLite and DuckDB read the first.
         results = _results(outcome, sql)
-        own = _own_columns(model, dialect, {outcome.name, *results})
-        scored = select(result="\n  ".join(outcome.code(sql)), name=outcome.name, after=f", {own}")
+        scored = select(outcome.name, _own_columns(model, {outcome.name, *results}), first=True)
         named = ("\n  ".join(lines) + f" AS {name}" for name, lines in results.items())
         statement = _FURTHER.format(results=",\n  ".join(named), select=scored)
     return f"{_comment(record, dialect, recount)}\n{statement};\n"
@@ -94,28 +99,39 @@ def _results(outcome: OutcomeCode, sql: SqlWriter) -> dict[str, list[str]]:
 def _comment(record: Record, dialect: SqlDialect, recount: bool) -> str:
     """None of the user's text goes in here, so none can break out."""
     model = record.model
-    kinds = {model.header.by_name[name].kind for name in model.uses()}
+    header, reading = model.header, model.header.reading
+    kinds: set[str] = {
+        "text" if reading.of(name).levels else header.by_name[name].kind for name in model.uses()
+    }
+    kinds |= {"single"} if "number" in kinds and dialect.is_single else set()
+    spaces = "spacing" if reading.version > 1 else "outer spaces"
+    examples = {
+        "number": {".": "1,234.5", ",": "1.234,5"}.get(reading.dialect.decimal or "", "1234.5"),
+        "date": "2024-03-25 14:30" + _DAYS.get(date_order(reading.dialect.date_format or ""), ""),
+        "differences": spaces if reading.keep_case else f"case and {spaces}",
+    }
     does = "Counts the labelled rows and the errors of" if recount else "Applies"
     sentences = [f"{does} an occamfit {model.noun}, in {dialect.title}.", *notes(record)]
-    sentences += *(note for kind, note in _NOTES.items() if kind in kinds), _GAPS
+    sentences += (note.format_map(examples) for kind, note in _NOTES.items() if kind in kinds)
+    sentences += _GAPS, _STOPS
     return "\n".join(f"-- {line}" for it in sentences for line in textwrap.wrap(it, 96))
 
 
 def _is_wrong(prediction: list[str], sql: SqlWriter) -> list[str]:
     """NULL without a label, and true for a label that is none of the classes."""
-    label = sql.cell(sql.header.target)
+    header, label = sql.header, sql.cell(sql.header.target)
     truths = [
-        f"  WHEN {label} IN {sql.label_spellings(it)} THEN {sql.label(it)}"
-        for it in sql.header.classes
+        f"  WHEN {label} {sql.among(header.target, [header.key(it)], True)} THEN {sql.label(it)}"
+        for it in header.classes
     ]
     differs = (f"  {line}" for line in [*prediction, "<> CASE", *truths, "END,", "TRUE"])
     return [f"CASE WHEN {label} IS NOT NULL THEN COALESCE(", *differs, ") END"]
 
 
-def _own_columns(model: Model, dialect: SqlDialect, results: set[str]) -> str:
+def _own_columns(model: Model, results: set[str]) -> str:
     """All of the table's, unless one of them would be mistaken for a result."""
     if all(name.lower() not in results for name in (*model.header.by_name, model.header.target)):
-        return dialect.own
+        return EVERY_COLUMN
     others = (name for name in model.uses() if name.lower() not in results)
     return ", ".join(map(stored, others)) or "NULL AS unused"
 

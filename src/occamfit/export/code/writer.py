@@ -1,6 +1,5 @@
 """What SQL and Python have in common."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import groupby
@@ -10,7 +9,6 @@ from occamfit.core.conditions import Below, Condition, IsMissing, OneOf, Until, 
 from occamfit.core.header import Header
 from occamfit.core.record import Record
 from occamfit.export import wording
-from occamfit.tables.cells import number_readings
 from occamfit.tables.text import Label
 
 Cases = Sequence[tuple[str, list[str]]]
@@ -34,9 +32,6 @@ class CodeWriter(ABC):
 
     def __init__(self, header: Header) -> None:
         self.header = header
-        readings = (number_readings(word).get(".", math.inf) for word in header.reading.na)
-        self.gap_numbers = list(filter(math.isfinite, readings))
-        """The numbers that mark a gap, such as -999."""
 
     def label(self, label: Label) -> str:
         return self.literal(self.header.spelled(label))
@@ -52,7 +47,11 @@ class CodeWriter(ABC):
         else:
             test = f"{'<=' if answer else '>'} {self.number(condition.limit)}"
         date = comparison(condition, answer, self.header) if isinstance(condition, Until) else ""
-        return self.branch(self.cell(condition.column), test, condition.missing == answer, date)
+        return self.branch(self.tested(condition), test, condition.missing == answer, date)
+
+    def tested(self, condition: Condition) -> str:
+        """The cell that a condition asks about."""
+        return self.cell(condition.column)
 
     def look_up(self, number: str, table: Mapping[float, Label]) -> list[str]:
         """Code for the entry of the least key that is at least the number."""
