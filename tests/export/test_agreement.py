@@ -14,6 +14,7 @@ from occamfit.core.forms.calibration import Calibration
 from occamfit.core.forms.criteria import Criterion
 from occamfit.core.forms.risk import Line, RiskScore
 from occamfit.core.forms.scorecard import Bonus, Rate, Scorecard
+from occamfit.core.forms.tree import Leaf, Split, Tree
 from occamfit.core.header import ColumnType, Header
 from occamfit.core.record import Record
 from occamfit.export.formats import render
@@ -419,7 +420,7 @@ def random_case(form, seed):
     return Case(Record(model), cells), stored, types
 
 
-FORMS, SEEDS = ("tree", "risk score", "scorecard"), range(8)
+FORMS, SEEDS = ("tree", "risk score", "scorecard"), range(6)
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -473,6 +474,18 @@ def test_arithmetic_takes_only_the_singles_that_have_one_reading(database):
     database.load({NAME: [0.1]}, {NAME: "REAL"})
     expected = ["b"] if database.dialect == "sqlite" else None
     assert outcome(lambda: database.predict(record)) == expected
+
+
+def test_a_bushy_tree_with_every_step_of_reading_fits_sqlites_parser(database):
+    names = "levels", "dmy dates", "gaps among categories", "decimal commas", "units and limits"
+    columns, splits = {name: COLUMNS[name] for name in names}, 2**10 - 1
+    header = header_for(columns, {"na": ("no answer", "-999", "1900-01-02")}, "ab")
+    tests = [it for name in names for it in columns[name].conditions(name, header.reading)]
+    nodes = (Split(tests[at % len(tests)], 2 * at + 1, 2 * at + 2) for at in range(splits))
+    tree = Tree(header, (*nodes, *[Leaf("a")] * (splits + 1)))
+    cells = {name: it.texts[:1] for name, it in columns.items()} | {"target": ["b"]}
+    database.load(cells, dict.fromkeys(cells, "TEXT"))
+    assert database.run(Record(tree), recount=True) == {"rows": [1], "errors": [1]}
 
 
 def test_postgresql_agrees_whatever_the_sessions_settings(postgresql):

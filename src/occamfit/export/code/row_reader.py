@@ -43,7 +43,9 @@ class Reader:
 
     def text(self, row: Mapping[str, Any], name: str) -> str | None:
         cell = self._cell(row, name)
-        if isinstance(cell, datetime) and cell.microsecond % 1000:
+        if isinstance(cell, datetime) and (
+            cell.microsecond % 1000 or getattr(cell, "nanosecond", 0)
+        ):
             # A frame's column of timestamps is cut to milliseconds, but a list of them is not.
             raise ValueError(f"Column {name!r}: as a category, {cell} must be cut to milliseconds.")
         return None if cell is None else self._key(cell)

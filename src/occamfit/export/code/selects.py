@@ -25,15 +25,14 @@ class Select(NamedTuple):
 
 
 def sqlite(select: Select) -> str:
-    """A subquery sees the steps of those around it, so the first step is the last in the text."""
-    definitions = ",\n  ".join(f"{name} AS ({it})" for name, it in select.constants.items())
-    sources = (
-        f"FROM (SELECT\n    {_cells(cells, '{value} AS {name}')}\n  ) AS {step}"
-        for step, cells in reversed(list(select.steps.items()))
-    )
-    lines = [f"WITH {definitions}"] if definitions else []
-    lines += " (".join(["SELECT"] * len(select.steps)), select.result, ") ".join(sources)
-    result = " (\n  " + "\n  ".join(lines) + "\n)"
+    """The steps are not nested, since its parser's stack is small and a tree needs that."""
+    tables = [f"{name} AS ({it})" for name, it in select.constants.items()]
+    for at, (step, cells) in enumerate(select.steps.items()):
+        # The OFFSET stops the planner from reading a cell again at each of its uses.
+        source = f"FROM {', '.join(list(select.steps)[:at])} LIMIT 1 OFFSET 0" * bool(at)
+        tables.append(f"{step} AS (SELECT\n    {_cells(cells, '{value} AS {name}')}\n  {source})")
+    steps = ",\n  ".join(tables)
+    result = f" (\n  WITH {steps}\n  SELECT {select.result}\n  FROM as_read\n)"
     return f"SELECT{select.columns(result, select.own)}\nFROM {select.table} AS stored"
 
 

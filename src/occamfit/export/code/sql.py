@@ -103,6 +103,7 @@ def _comment(record: Record, dialect: SqlDialect, recount: bool) -> str:
     kinds: set[str] = {
         "text" if reading.of(name).levels else header.by_name[name].kind for name in model.uses()
     }
+    kinds |= {"text"} if recount else set()
     kinds |= {"single"} if "number" in kinds and dialect.is_single else set()
     spaces = "spacing" if reading.version > 1 else "outer spaces"
     examples = {
