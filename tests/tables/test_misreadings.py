@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from occamfit.tables.cells import date_readings, measurement_readings
@@ -103,6 +103,7 @@ def test_numbers_that_become_categories_are_noticed(cells, written, said):
         ["Ward 1", "Ward 2", "Ward 3"],
         [f"R{it:02}" for it in range(16)],
         ["+", "-", "++"],
+        ["A+", "A-", "A", "AB"],
     ],
     ids=lambda it: it[0],
 )
@@ -149,6 +150,8 @@ def test_held_out_rows_cannot_quietly_make_text_of_measurements(cells):
 @given(
     st.lists(st.sampled_from([*PIECES, "mg", "inf", "°", "５", "\u200b", "−", "²"])).map("".join)
 )
+@example("162 mg")
+@example("−Inf")
 def test_whatever_can_be_a_measurement_looks_typed_and_is_no_date(cell):
     if measurement_readings(cell, None, limits=False):
         assert looks_typed(text_key(cell, keep_case=False))
@@ -246,6 +249,15 @@ def test_categories_that_look_the_same_are_one(cells, other):
         table = cells(["St Mary's - east", other], reading=reading)
         assert len(table.columns[0].categories) == 1
         assert table.notices[-1].endswith("are read as one value.")
+
+
+@pytest.mark.parametrize("other", ["North wing.", "north-wing", "Northwing", "north_wing"])
+def test_categories_that_nearly_do_are_noticed(cells, read, other):
+    labelled = read(f"x,y\n1,North wing\n2,{other}\n")
+    for table in cells(["North wing", other]), labelled:
+        (notice,) = table.notices
+        assert f'"{other}"' in notice
+        assert "are two values" in notice
 
 
 ORDER = ["low", "medium", "high", "extreme"]
