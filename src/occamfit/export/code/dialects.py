@@ -162,6 +162,7 @@ def _json_escape(code: int) -> str:
     return "".join(f"\\u{units[at : at + 4]}" for at in range(0, len(units), 4))
 
 
+_CHAR = '"CHAR"'  # Unquoted, other tools' parsers take SQLite's function for a type.
 # SQLite would round a fraction of a millisecond, which occamfit drops.
 _SQLITE_MOMENT = (
     "UPPER(CASE WHEN {t} GLOB '*.[0-9][0-9][0-9][0-9]*'\n        "
@@ -190,7 +191,7 @@ DIALECTS = {
         title="SQLite",
         double=_sqlite_double,
         select=selects.sqlite,
-        character='"CHAR"',  # Unquoted, other parsers take it for a type.
+        character=_CHAR,
         least="MIN",
         greatest="MAX",
         infinity="9e999",
@@ -202,16 +203,16 @@ DIALECTS = {
         number="CAST({x} AS REAL)",
         text="{x}",
         iso_text="{x}",
-        spaces="CHAR(32, 9, 10, 13, 160)",
+        spaces=f"{_CHAR}(32, 9, 10, 13, 160)",
         # Each space becomes a pair of marks, and those that face each other go.
         collapsed="REPLACE(REPLACE(REPLACE(\n      REPLACE(REPLACE(REPLACE(REPLACE({t},\n"
         "        CHAR(9), ' '), CHAR(10), ' '), CHAR(13), ' '), CHAR(160), ' '),\n"
-        "      ' ', CHAR(9, 10)), CHAR(10, 9), ''), CHAR(9, 10), ' ')",
+        "      ' ', CHAR(9, 10)), CHAR(10, 9), ''), CHAR(9, 10), ' ')".replace("CHAR", _CHAR),
         escape=_json_escape,
         is_gap="{t} IN occamfit_gaps",
         has_lookalike="{t} GLOB (SELECT * FROM occamfit_lookalikes)",
         is_number="CAST({t} AS NUMERIC) = {t}",
-        is_date="DATE(SUBSTR({t}, 1, 10), '+0 days') = SUBSTR({t}, 1, 10)\n        "
+        is_date="STRFTIME('%Y-%m-%d', SUBSTR({t}, 1, 10), '+0 days') = SUBSTR({t}, 1, 10)\n        "
         "AND JULIANDAY(UPPER({t})) IS NOT NULL",
         is_grouped="{t} NOT GLOB '*{mark}*{group}*' AND {t} || '{mark}' GLOB REPLACE(\n        "
         "PRINTF('%,d', REPLACE({t}, '{group}', '')), ',', '{group}') || '{mark}*'",

@@ -115,8 +115,8 @@ class Categories:
                     values.append(min(max(float(text), -LARGEST), LARGEST))
                 except ValueError:
                     values = values or list(readings.values())
-                for value in values:
-                    meanings[value].append(self._meaning(key))
+                for number in values:
+                    meanings[number].append(self._meaning(key))
         if not dialect.is_boolean:
             for truth, keys in self._truths().items():
                 meanings[float(truth)] += keys
@@ -129,7 +129,7 @@ class Categories:
             return
         # In PostgreSQL only text can be cast, whatever the type.
         value = f"CAST({cell.text} AS DOUBLE PRECISION)" if dialect.is_single else cell.stored
-        singles = defaultdict(list)
+        singles: defaultdict[float, list[str | None]] = defaultdict(list)
         for number, keys in meanings.items():
             singles[as_single(number)[1]] += keys
         if dialect.is_single:
