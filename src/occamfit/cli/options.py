@@ -1,7 +1,7 @@
 """Arguments and flags that several commands share."""
 
 import os
-import shlex
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -85,32 +85,49 @@ def refuse_stdin_with_groups(data: str, by: list[str] | None) -> None:
 
 def refuse_overwrite(output: str | os.PathLike[str] | None, *inputs: object) -> None:
     """Refuse, before any work is done, an output that would destroy an input or cannot be made."""
+    from occamfit.core.atomic import check_writable
+
     if output is None:
         return
-    written = Path(output).resolve()
+    # Path.resolve raises RuntimeError on a loop of links.
+    written = Path(os.path.realpath(output))
     for given in inputs:
         if not isinstance(given, str | os.PathLike) or given == "-":
             continue
-        read = Path(given).resolve()
+        read = Path(os.path.realpath(given))
         if written == read or (written.exists() and read.exists() and written.samefile(read)):
             raise ValueError(f"{output} is also used as another file here. Choose another output.")
         if read in written.parents and written.exists():
             raise ValueError(f"{output} is inside the input folder. Choose another output.")
-    if written.is_dir():
+    if written.is_dir() or os.fspath(output).endswith(("/", os.sep)):
         raise ValueError(f"{output} is a folder. Give the output a file name.")
     if not written.parent.is_dir():
         raise ValueError(f"Cannot write {output}: its folder does not exist.")
+    try:
+        check_writable(output)
+    except OSError as error:
+        raise ValueError(f"Cannot write {output}: {error.strerror}.") from None
 
 
 def command(*arguments: str, **flags: object) -> str:
-    """For the user to run. A flag is left out if it is None or False, and repeated for a list."""
+    """For the user to run. A flag is left out if it is None or False, and repeated for a list.
+
+    The arguments are the command, its files, and then any pairs of a flag and its value.
+    """
+    from occamfit.cli.shell import join
+
     words = ["occamfit", *arguments]
+    for at, word in enumerate(arguments[1:], start=2):
+        if 2 < at < len(arguments) and re.fullmatch("--[a-z-]+", word):
+            break
+        if word.startswith("-") and word != "-":
+            words[at] = f"./{word}"  # Or it would be taken for a flag.
     for name, given in flags.items():
         flag = f"--{name.replace('_', '-')}"
         for value in given if isinstance(given, list) else [given]:
             if value is not None and value is not False:
                 words.append(flag if value is True else f"{flag}={value}")
-    return shlex.join(words)
+    return join(words)
 
 
 def recheck_command(
