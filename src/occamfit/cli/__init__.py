@@ -2,13 +2,15 @@
 
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
-from typing import Annotated, NoReturn
-
-import typer
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 from occamfit import __version__
 from occamfit.tables.text import printable
+
+if TYPE_CHECKING:
+    from typer import Typer
 
 COMMANDS = {
     "demo": "Fit, certify and recheck a tree on a breast-cancer table.",
@@ -23,42 +25,69 @@ COMMANDS = {
     "shatter": "Check whether a hypothesis class shatters your points.",
     "figure": "Draw a figure from learning theory.",
 }
-# The last two are what a shell reports for SIGINT and SIGPIPE.
-BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
+# 70 is EX_SOFTWARE in sysexits.h. The last two are what a shell reports for SIGINT and SIGPIPE.
+BAD_INPUT, UNEXPECTED, INTERRUPTED, CLOSED_PIPE = 2, 70, 130, 141
 
 
 def main(arguments: list[str] | None = None) -> NoReturn:
-    arguments = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    """Python, Typer and Rich answer failures with 1, which here means "does not hold".
+
+    So nothing escapes, and libraries are imported only from here on.
+    """
+    try:
+        try:
+            status = _run((sys.argv[1:] if arguments is None else arguments) or ["--help"])
+        finally:
+            _flush()
+    except KeyboardInterrupt:
+        status = INTERRUPTED
+    except BrokenPipeError:
+        status = CLOSED_PIPE
+    except OSError as error:
+        status = _refuse(
+            f"{error.filename or 'Cannot write the output'}: {error.strerror or error}."
+        )
+    except MemoryError:
+        status = _refuse(
+            "Out of memory. Use fewer rows or columns, or Parquet, which is read in parts."
+        )
+    except ValueError as error:
+        status = _refuse(str(error))
+    except BaseException as error:  # A panic in Rust is no Exception, nor is a library's exit.
+        status = _crash(error)
+    sys.exit(status)
+
+
+def _run(arguments: list[str]) -> int:
+    import typer
+
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(encoding="utf-8")
     command = typer.main.get_command(_app(arguments[0]))
-    # Typer's own loop answers a closed pipe with 1, which here means "does not hold".
     try:
-        try:
-            with command.make_context("occamfit", list(arguments)) as context:
-                command.invoke(context)
-        finally:
-            _flush()
+        with command.make_context("occamfit", list(arguments)) as context:
+            command.invoke(context)
     except typer.Exit as stop:
-        sys.exit(stop.exit_code)
-    except KeyboardInterrupt:
-        sys.exit(INTERRUPTED)
-    except BrokenPipeError:
-        sys.exit(CLOSED_PIPE)
+        return stop.exit_code
+    except typer.Abort:
+        return INTERRUPTED
     except typer.TyperException as error:
-        _refuse(f"{error.format_message()} See --help.")
-    except OSError as error:
-        _refuse(f"{error.filename or 'Cannot write the output'}: {error.strerror or error}.")
-    except MemoryError:
-        _refuse("Out of memory. Use fewer rows or columns, or Parquet, which is read in parts.")
-    except ValueError as error:
-        _refuse(str(error))
-    sys.exit(0)
+        return _refuse(f"{error.format_message()} See --help.")
+    return 0
 
 
-def _app(chosen: str) -> typer.Typer:
-    app = typer.Typer(add_completion=False, rich_markup_mode=None)
-    app.callback(invoke_without_command=True)(_root)
+def _app(chosen: str) -> "Typer":
+    from typer import Option, Typer
+
+    def root(
+        version: Annotated[bool, Option("--version", help="Show the version.")] = False,
+    ) -> None:
+        """Learn a small classifier that a person can read, and prove how wrong it can be."""
+        if version:
+            print(f"occamfit {__version__}")
+
+    app = Typer(add_completion=False, rich_markup_mode=None)
+    app.callback(invoke_without_command=True)(root)
     for name, summary in COMMANDS.items():
         module = vars(import_module(f"occamfit.cli.{name}")) if name == chosen else {}
         run, layout = module.get("run", lambda: None), module.get("Help")
@@ -66,23 +95,31 @@ def _app(chosen: str) -> typer.Typer:
     return app
 
 
-def _root(
-    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
-) -> None:
-    """Learn a small classifier that a person can read, and prove how wrong it can be."""
-    if version:
-        print(f"occamfit {__version__}")
-
-
 def _flush() -> None:
     try:
-        sys.stdout.flush()
+        if sys.stdout is not None:  # As it is when the shell closed it.
+            sys.stdout.flush()
     except OSError:
         # Python flushes standard output again as it exits, and would complain again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         raise
 
 
-def _refuse(message: str) -> NoReturn:
-    print(f"occamfit: {printable(message)}", file=sys.stderr)
-    sys.exit(BAD_INPUT)
+def _refuse(message: str) -> int:
+    with suppress(Exception):  # Standard error may be closed or full. The code still tells.
+        print(f"occamfit: {printable(message)}", file=sys.stderr)
+    return BAD_INPUT
+
+
+def _crash(error: BaseException) -> int:
+    with suppress(Exception):
+        from traceback import format_exception
+
+        print(
+            *map(printable, "".join(format_exception(error)).splitlines()),
+            f"occamfit: Unexpected error in occamfit {__version__} or a library that it needs. "
+            "This says nothing of whether a certificate holds.",
+            sep="\n",
+            file=sys.stderr,
+        )
+    return UNEXPECTED
