@@ -198,10 +198,10 @@ def test_auto_shares_delta_among_five_families_on_held_out_rows():
 
 
 def test_autos_jobs_survive_the_trip_to_another_machine(monkeypatch):
-    def shipped(n_jobs, prefer):
+    def shipped(n_jobs):
         return lambda jobs: joblib.Parallel()(pickle.loads(pickle.dumps(job)) for job in jobs)
 
     X, y = clinic(120)
     here = SRMClassifier(time_limit=1e6).fit(X, y)
-    monkeypatch.setattr(auto, "Parallel", shipped)
+    monkeypatch.setattr(auto, "workers", shipped)
     assert SRMClassifier(time_limit=1e6).fit(X, y).certificate_ == here.certificate_

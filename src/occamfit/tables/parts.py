@@ -51,11 +51,31 @@ def map_parts(function: Callable[[Any], Any], parts: Iterable[Any]) -> Iterable[
     parts = list(parts)
     if len(parts) == 1:
         return map(function, parts)
+    return in_turn(job(function, part) for part in parts)
+
+
+def in_turn(jobs: Iterable[Any], n_jobs: int | None = None) -> Iterable[Any]:
+    """The results of joblib's jobs in order, each as soon as it is ready.
+
+    Threads stand in for a backend that cannot do that. The usual one is "multiprocessing", which
+    also forks, and Polars hangs in a forked process.
+    """
+    from joblib import effective_n_jobs
+    from joblib.parallel import get_active_backend
+
+    backend = None
+    if not get_active_backend(prefer="threads")[0].supports_return_generator:
+        backend, n_jobs = "threading", effective_n_jobs(n_jobs)
+    results: Iterable[Any] = workers(n_jobs, backend=backend, return_as="generator")(jobs)
+    return results
+
+
+def workers(n_jobs: int | None, **options: Any) -> Any:
+    """joblib's `Parallel`: threads, unless the user has chosen a backend."""
     from joblib import Parallel
 
-    jobs = (job(function, part) for part in parts)
-    results: Iterable[Any] = Parallel(prefer="threads", return_as="generator")(jobs)
-    return results
+    # Or processes would get large arrays in temporary files, read-only, which kernels cannot take.
+    return Parallel(n_jobs, prefer="threads", max_nbytes=None, **options)
 
 
 def job(function: Callable[..., Any], *arguments: Any) -> Any:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from joblib import Parallel
 from sklearn.utils import get_tags
 
 from occamfit.core.bounds import Appraisal
@@ -13,7 +12,7 @@ from occamfit.core.record import FrontierPoint, Search
 from occamfit.learners.base import CertifiedClassifier, documented
 from occamfit.learners.registry import LEARNERS
 from occamfit.learners.task import Learned, Task
-from occamfit.tables.parts import job
+from occamfit.tables.parts import job, workers
 from occamfit.tables.table import InputError
 
 # The tree comes first, so it wins ties.
@@ -75,11 +74,11 @@ class SRMClassifier(CertifiedClassifier):
         learners = {noun: LEARNERS[name].load()() for name, noun in _FAMILIES.items()}
         learners = {noun: it for noun, it in learners.items() if self._suits(it, task)}
         count = len(learners)
-        workers = min(task.n_jobs, count)
-        shared = replace(task, n_jobs=task.n_jobs // workers)
+        at_once = min(task.n_jobs, count)
+        shared = replace(task, n_jobs=task.n_jobs // at_once)
         # Shares are of the time left when a job starts, so early jobs pass on what they save.
-        results: list[Learned] = Parallel(n_jobs=task.n_jobs, prefer="threads")(
-            job(_learn_family, learner, shared, min(1.0, workers / (count - at)))
+        results: list[Learned] = workers(task.n_jobs)(
+            job(_learn_family, learner, shared, min(1.0, at_once / (count - at)))
             for at, learner in enumerate(learners.values())
         )
         candidates = tuple(

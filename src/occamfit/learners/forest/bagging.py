@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import delayed
 
 from occamfit.arrays import Floats, Indices
 from occamfit.core.decision import Requirement
@@ -18,6 +18,7 @@ from occamfit.learners.tree.greedy.dataset import Dataset
 from occamfit.learners.tree.greedy.grower import Grower, Region
 from occamfit.learners.tree.greedy.nodes import HIGH, SIZE, SLACK, Nodes, RowList, is_threshold
 from occamfit.learners.tree.greedy.splitter import Growth
+from occamfit.tables.parts import in_turn
 
 # Enough batches to keep the workers evenly busy, each large enough to be worth sending.
 _BATCHES_A_WORKER, _FEWEST_ROWS_A_BATCH = 8, 20_000
@@ -60,8 +61,8 @@ def grow_trees(
     clock = task.clock.share(1 / (1 + certifying))
     chances = np.array(kept or [1.0] * dataset.classes)
     bagging = _Bagging(dataset, growth, task.order, chances, task.seed, clock)
-    workers = Parallel(min(task.n_jobs, len(batches)), prefer="threads", return_as="generator")
-    for done, batch in enumerate(workers(map(delayed(bagging.grow), batches)), start=1):
+    grown = in_turn(map(delayed(bagging.grow), batches), min(task.n_jobs, len(batches)))
+    for done, batch in enumerate(grown, start=1):
         task.clock.report("Growing trees", done / len(batches))
         yield from batch
 

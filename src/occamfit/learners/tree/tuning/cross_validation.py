@@ -4,7 +4,6 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from joblib import Parallel
 
 from occamfit.learners.clock import Clock
 from occamfit.learners.portable import steady
@@ -16,7 +15,7 @@ from occamfit.learners.tree.greedy.nodes import Nodes
 from occamfit.learners.tree.greedy.splitter import ENTROPY, Growth
 from occamfit.learners.tree.local.goals import Figures
 from occamfit.learners.tree.local.search import LocalSearch, PricedTree
-from occamfit.tables.parts import job
+from occamfit.tables.parts import job, workers
 
 # In errors a bit. At the low end a split has to put right just one row.
 _PRICES = tuple(steady(2.75 / 1.6**step) for step in range(9))
@@ -98,7 +97,7 @@ def _choose_per_bit(local: LocalSearch, weights: tuple[float, ...]) -> _Choice |
     task, dataset = local.task, local.dataset
     clock = task.clock.share(0.6)  # The rest is for the final tree.
     folds, losses = task.folds(5), list[float]()
-    with Parallel(n_jobs=task.n_jobs, prefer="threads") as parallel:
+    with workers(task.n_jobs) as parallel:
         for step, per_bit in enumerate(_PRICES):
             clock.report("Cross-validating", step / len(_PRICES))
             prices = dataset.prices(Costs(weights, per_bit=per_bit))
