@@ -53,7 +53,11 @@ def _tree(estimator: Any, X: Any, y: Any) -> Tree:
         len(names),
     )
     tree = estimator.tree_
-    return Tree(header, tuple(_node(tree, at, header) for at in range(tree.node_count)))
+    nodes = tuple(_node(tree, at, header) for at in range(tree.node_count))
+    # Counts cannot give these: scikit-learn's rows may have had weights, or been other rows.
+    shares = zip(nodes, tree.value[:, 0].tolist(), strict=True)
+    stated = tuple(tuple(it) if isinstance(node, Leaf) else () for node, it in shares)
+    return Tree(header, nodes, stated_shares=stated)
 
 
 def _booleans(X: Any, names: list[str]) -> set[str]:
@@ -66,9 +70,7 @@ def _booleans(X: Any, names: list[str]) -> set[str]:
 def _node(tree: Any, at: int, header: Header) -> Node:
     left, right = int(tree.children_left[at]), int(tree.children_right[at])
     if left == right:
-        shares = tree.value[at, 0]
-        counts = np.rint(shares * tree.n_node_samples[at]).astype(int)
-        return Leaf(header.classes[int(shares.argmax())], tuple(counts.tolist()))
+        return Leaf(header.classes[int(tree.value[at, 0].argmax())], _counts(tree, at))
     name, gaps_go_left = header.columns[tree.feature[at]].name, bool(tree.missing_go_to_left[at])
     if header.by_name[name].kind == "text" and 0 <= tree.threshold[at] < 1:
         return Split(OneOf(name, ("false",), gaps_go_left), left, right)
@@ -79,6 +81,15 @@ def _node(tree: Any, at: int, header: Header) -> Node:
     if gaps_go_left:
         return Split(AtMost(name, sys.float_info.max, True), left, right)
     return Split(IsMissing(name), right, left)
+
+
+def _counts(tree: Any, at: int) -> tuple[int, ...]:
+    """The fitting rows of each class, unless weights or a monotonic constraint hide them."""
+    rows = tree.n_node_samples[at]
+    counts = tree.value[at, 0] * rows
+    whole = np.rint(counts)
+    known = tree.weighted_n_node_samples[at] == rows and np.abs(counts - whole).max() < 1e-6
+    return tuple(whole.astype(int).tolist()) if known else ()
 
 
 def _in_float64(threshold: np.float64) -> float:

@@ -66,8 +66,13 @@ class Tree(Model):
     """The class whose risk the leaves give, if they are risk groups."""
     refer: frozenset[int] | None = None
     """The leaves that it leaves undecided, numbered from 0 in the order of `leaves`."""
+    stated_shares: tuple[tuple[float, ...], ...] = ()
+    """For each of the nodes, any probabilities that another program gave it. No bound uses them."""
 
     def __post_init__(self) -> None:
+        if stated := self.stated_shares:
+            stated = tuple(stated[at] for at in _preorder(self.nodes)) if any(stated) else ()
+            object.__setattr__(self, "stated_shares", stated)
         object.__setattr__(self, "nodes", _depth_first(self.nodes))
         if self.positive is not None:
             check_two_classes(self.header, "risk tree")
@@ -140,9 +145,15 @@ class Tree(Model):
         by_majority = not self.class_weights and self.positive is None
         leaves, classes = self.leaves.values(), len(self.header.classes)
         answers = zip(leaves, self.leaf_classes(), strict=True)
-        return np.array(
+        shares = np.array(
             [class_shares(it.counts, answer, classes, by_majority) for it, answer in answers]
         )
+        if self.stated_shares and self.positive is None:
+            for leaf, (at, answer) in enumerate(zip(self.leaves, self.leaf_classes(), strict=True)):
+                # A label that was edited since may contradict them.
+                if (stated := self.stated_shares[at]) and stated[answer] == max(stated):
+                    shares[leaf] = stated
+        return shares
 
     def explain(self, table: Table) -> list[str]:
         rules = [
@@ -168,14 +179,19 @@ class Tree(Model):
         return [leaf.counts for leaf in self.leaves.values()]
 
     def with_header(self, header: Header) -> Self:
-        def moved(node: Node) -> Node:
-            if isinstance(node, Split) or len(node.counts) != len(self.header.classes):
-                return node
-            counts = dict(zip(map(header.spelled, self.header.classes), node.counts, strict=True))
-            return Leaf(node.label, tuple(counts.get(label, 0) for label in header.classes))
+        def reordered(values: tuple[Any, ...]) -> tuple[Any, ...]:
+            if len(values) != len(self.header.classes):
+                return values
+            by_class = dict(zip(map(header.spelled, self.header.classes), values, strict=True))
+            return tuple(by_class.get(label, 0) for label in header.classes)
 
+        nodes = tuple(
+            it if isinstance(it, Split) else Leaf(it.label, reordered(it.counts))
+            for it in self.nodes
+        )
         positive = None if self.positive is None else header.spelled(self.positive)
-        return replace(self, header=header, nodes=tuple(map(moved, self.nodes)), positive=positive)
+        stated = tuple(map(reordered, self.stated_shares))
+        return replace(self, header=header, nodes=nodes, positive=positive, stated_shares=stated)
 
     def with_counts(self, counts: Integers, frozen: bool) -> Self:
         if frozen:
@@ -332,6 +348,8 @@ class Tree(Model):
 
     def to_json(self) -> dict[str, Any]:
         nodes = [{"id": at, **self._node_to_json(node)} for at, node in enumerate(self.nodes)]
+        for node, stated in zip(nodes, self.stated_shares, strict=False):
+            node.update({"probabilities": list(stated)} if stated else {})
         weights = [{"label": label, "weight": weight} for label, weight in self.class_weights]
         fields: dict[str, Any] = {"positive": self.positive, "nodes": nodes}
         fields["class_weights"] = weights or None
@@ -374,7 +392,8 @@ class Tree(Model):
         )
         if (positive := fields.get("positive")) is not None:
             positive = header.spelled(positive)
-        tree = cls(header, tuple(nodes), weights, positive)
+        stated = tuple(_stated_shares(node, header) for node in fields["nodes"])
+        tree = cls(header, tuple(nodes), weights, positive, stated_shares=stated)
         if len(tree.nodes) < len(nodes):
             lost = f"node {next(iter(unreached))}" if unreached else "a loop of nodes"
             raise InputError(f"Nothing leads from the first node to {lost}. Delete or link it.")
@@ -424,6 +443,15 @@ def _preorder(nodes: Sequence[Node]) -> dict[int, int]:
         if isinstance(node := nodes[at], Split):
             waiting += node.no, node.yes
     return position
+
+
+def _stated_shares(node: Mapping[str, Any], header: Header) -> tuple[float, ...]:
+    shares = tuple(map(float, node.get("probabilities", ())))
+    if shares and (len(shares) != len(header.classes) or abs(math.fsum(shares) - 1) > 1e-6):
+        raise InputError(
+            f"Leaf {node['id']} needs one probability for each class, and they must sum to 1."
+        )
+    return shares
 
 
 def _depth_first(nodes: Sequence[Node]) -> tuple[Node, ...]:
