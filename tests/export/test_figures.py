@@ -25,7 +25,6 @@ from occamfit.export.drawing.fonts import PLAIN, text_width
 from occamfit.export.figure import figure
 from occamfit.export.formats import render
 from occamfit.export.forms import export_of
-from occamfit.tables.table import InputError
 from tests.core.building import chain, stump, table_of
 from tests.export.examples import AWKWARD, certified_record, header_of, random_tree, small_models
 
@@ -216,12 +215,10 @@ def test_it_is_grey_and_fine_enough_to_print():
 
 
 @pytest.mark.filterwarnings("error:Glyph")
-def test_a_character_that_would_print_as_a_box_is_refused_except_in_svg():
+def test_an_svg_leaves_room_for_any_script():
     record = random_tree(2, SHORT, ("糖尿病", "健康"))
     assert {leaf.label for leaf in record.model.leaves.values()} <= set(words_of(record))
     assert text_width("糖尿病", PLAIN) >= 3 * PLAIN.size
-    with pytest.raises(InputError, match="--format svg"):
-        render(record, "pdf")
 
 
 def test_notebooks_show_the_same_figure():

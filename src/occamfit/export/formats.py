@@ -4,6 +4,7 @@ from occamfit.core.audit.result import Audit
 from occamfit.core.record import Record
 from occamfit.export.audit.text import summary as audit_summary
 from occamfit.export.code import checker, python, sql
+from occamfit.export.drawing.fonts import fonts_for
 from occamfit.export.drawing.saving import save
 from occamfit.export.figure import figure
 from occamfit.export.forms import export_of
@@ -41,7 +42,8 @@ def render(
         from occamfit.export.report.page import page  # It loads Matplotlib.
 
         return page(record, command).encode()
-    return save(figure(export), format)
+    with fonts_for(format):
+        return save(figure(export), format)
 
 
 def render_audit(audit: Audit, format: str, command: str = "") -> bytes:

@@ -2,15 +2,19 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 
+from occamfit.export.drawing.fallback import families_with, has_glyph
 from occamfit.tables.text import printable
 
 INK, MUTED = "#111111", "#555555"
 FAMILY = "DejaVu Sans"
 """Matplotlib's own. It is wider than the usual others, so what fits in it fits in them."""
 
+_USES_INSTALLED = ContextVar("uses_installed_fonts", default=False)
 _PIECES = re.compile(r"[≤<>≥=≠] [^ ]+ *|[^ ]*?(?:_+ *|(?<=[^\W\d])-(?=[^\W\d])| +|$)")
 _NUMBER = re.compile(r"([≤<>≥=≠] )?[-+0-9.,e]{1,25} *")
 
@@ -53,20 +57,36 @@ def _wrap(text: str, font: Font, width: float) -> Iterator[str]:
         yield line.rstrip()
 
 
-@lru_cache(maxsize=4096)
+@contextmanager
+def fonts_for(format: str) -> Iterator[None]:
+    """Draw under this. An SVG leaves fonts to its viewer, and so is the same on any machine."""
+    token = _USES_INSTALLED.set(format != "svg")
+    try:
+        yield
+    finally:
+        _USES_INSTALLED.reset(token)
+
+
+def families(text: str, weight: str | int) -> tuple[str, ...]:
+    """Those that draw the text. Each character is in the first that has it."""
+    lacking = lacking_from(text, [FAMILY], weight) if _USES_INSTALLED.get() else ""
+    return FAMILY, *families_with(lacking, weight)
+
+
+def lacking_from(text: str, families: Sequence[str], weight: str | int) -> list[str]:
+    return [it for it in text if not any(has_glyph(it, family, weight) for family in families)]
+
+
 def text_width(text: str, font: Font) -> float:
+    return _text_width(text, font, families(text, font.weight))
+
+
+@lru_cache(maxsize=4096)
+def _text_width(text: str, font: Font, families: tuple[str, ...]) -> float:
     from matplotlib.font_manager import FontProperties
     from matplotlib.textpath import text_to_path
 
-    # What the font lacks, an SVG's viewer supplies. It gets the room of "‰", as wide as an emoji.
-    text = "".join(it if has_glyph(it, font.weight) else "‰" for it in text)
-    properties = FontProperties(family=FAMILY, weight=font.weight, size=font.size)
+    # What the fonts lack, an SVG's viewer supplies. It gets the room of "‰", as wide as an emoji.
+    text = text.translate(dict.fromkeys(map(ord, lacking_from(text, families, font.weight)), "‰"))
+    properties = FontProperties(family=list(families), weight=font.weight, size=font.size)
     return text_to_path.get_text_width_height_descent(text, properties, ismath=False)[0]
-
-
-@cache
-def has_glyph(character: str, weight: str | int) -> bool:
-    from matplotlib.font_manager import FontProperties, findfont, get_font
-
-    font = get_font(findfont(FontProperties(family=FAMILY, weight=weight)))
-    return font.get_char_index(ord(character)) != 0
