@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --editable
 
-.PHONY: demo test lint mutants bench
+.PHONY: demo test lint mutants lowest bench
 
 demo: $(VENV)/.base
 	$(BIN)/occamfit demo --model risk
@@ -20,6 +20,29 @@ lint: $(VENV)/.test $(VENV)/.lint
 # Breaks each thing that a certificate rests on in turn, and checks that its test notices.
 mutants: $(VENV)/.test
 	$(BIN)/python tests/mutants.py
+
+# Tests that use every dependency between them, and compile few kernels.
+LOWEST_TESTS = tests/tables tests/core/test_binomial.py tests/core/test_model_file.py \
+	tests/cli/test_exit_codes.py tests/cli/test_outputs.py tests/cli/test_shell.py \
+	tests/api/test_converted_trees.py tests/theory/test_commands.py \
+	tests/export/test_export_command.py tests/export/test_fonts.py tests/learners/test_jit.py \
+	tests/classic/test_forest.py::test_threads_and_dask_give_the_same_model
+LOWEST = $(VENV)/lowest
+
+# Those tests, with each dependency at its lower limit. Kernels are kept apart from the usual ones.
+lowest: $(LOWEST)/.ready
+	NUMBA_CACHE_DIR=$(LOWEST)/kernels $(LOWEST)/bin/python -m pytest $(LOWEST_TESTS)
+
+$(LOWEST)/.ready: pyproject.toml | $(BIN)/uv
+	$(PYTHON) -m venv --clear --without-pip $(@D)
+	$(PYTHON) -c 'import tomllib; project = tomllib.load(open("$<", "rb"))["project"]; \
+		needs = project["dependencies"] + project["optional-dependencies"]["dask"]; \
+		print("\n".join(needs).replace(">=", "=="))' > $(@D)/limits.txt
+	$(BIN)/uv pip install --quiet --python $(@D) --requirement $(@D)/limits.txt --editable ".[test]"
+	@touch $@
+
+$(BIN)/uv: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet uv
 
 # make bench DATA=path/to/data
 bench: $(VENV)/.test $(VENV)/.peers $(VENV)/fasterrisk/.ready $(VENV)/pysubgroup/.ready

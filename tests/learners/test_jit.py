@@ -71,5 +71,5 @@ def test_a_file_that_cannot_be_written_only_costs_time(compiles, tmp_path):
 def test_the_installed_numba_is_within_the_pin():
     needs = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
     (pin,) = (it for it in needs if it.startswith("numba"))
-    low, high = re.fullmatch(r"numba>=0\.(\d+),<0\.(\d+)", pin).groups()
+    low, high = re.fullmatch(r"numba>=0\.(\d+)(?:\.\d+)?,<0\.(\d+)", pin).groups()
     assert (0, int(low)) <= numba.version_info.short < (0, int(high))

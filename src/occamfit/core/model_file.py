@@ -84,6 +84,8 @@ def checked(document: Any, name: str = "the model") -> Document:
         known = f"this occamfit reads versions up to {FORMAT_VERSION}, so try a newer one"
         raise unreadable(name, f"its format version is {version!r:.20}; {known}")
     try:
+        # A lone surrogate is refused here, since older versions of jsonschema-rs crash on one.
+        json.dumps(document, ensure_ascii=False, skipkeys=True, default=str).encode()
         _validator("audit" if "audit" in document else _own_schema(document)).validate(document)
     except jsonschema_rs.ValidationError as error:
         place = "/".join(map(str, error.instance_path)) or "the top level"
@@ -91,7 +93,7 @@ def checked(document: Any, name: str = "the model") -> Document:
         one_test = _ONE_CRITERION if "lines" in error.instance_path else _ONE_TEST
         fault = one_test if is_test else error.message
         raise unreadable(name, f"at {place}, {fault[-_LONGEST_COMPLAINT:]}") from None
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise unreadable(name, error) from None
     return document
 
