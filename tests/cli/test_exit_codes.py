@@ -22,11 +22,12 @@ def failing(monkeypatch, error):
 
 
 def test_a_verdict(occamfit, tmp_path, monkeypatch):
-    monkeypatch.setenv("FORCE_COLOR", "1")  # So that the progress bar is drawn.
     saved = Path(__file__).parents[1] / "fixtures" / "version_1"
     model, table, fewer = saved / "tree.model.json", saved / "clinic.csv", tmp_path / "fewer.csv"
     fewer.write_text("\n".join(table.read_text().splitlines()[:-1]))
-    assert "holds" in occamfit("verify", model, table).out
+    result = occamfit("verify", model, table)
+    assert ("holds" in result.out, result.err) == (True, "")
+    monkeypatch.setenv("FORCE_COLOR", "1")  # So that the progress bar is drawn.
     assert "does not hold" in occamfit("verify", model, fewer, status=1).out
 
 
