@@ -33,16 +33,13 @@ LOWEST = $(VENV)/lowest
 lowest: $(LOWEST)/.ready
 	NUMBA_CACHE_DIR=$(LOWEST)/kernels $(LOWEST)/bin/python -m pytest $(LOWEST_TESTS)
 
-$(LOWEST)/.ready: pyproject.toml | $(BIN)/uv
-	$(PYTHON) -m venv --clear --without-pip $(@D)
+$(LOWEST)/.ready: pyproject.toml
+	$(PYTHON) -m venv --clear $(@D)
 	$(PYTHON) -c 'import tomllib; project = tomllib.load(open("$<", "rb"))["project"]; \
 		needs = project["dependencies"] + project["optional-dependencies"]["dask"]; \
 		print("\n".join(needs).replace(">=", "=="))' > $(@D)/limits.txt
-	$(BIN)/uv pip install --quiet --python $(@D) --requirement $(@D)/limits.txt --editable ".[test]"
+	$(@D)/bin/python -m pip install --quiet --no-compile --requirement $(@D)/limits.txt --editable ".[test]"
 	@touch $@
-
-$(BIN)/uv: | $(BIN)/python
-	$(BIN)/python -m pip install --quiet uv
 
 # make bench DATA=path/to/data
 bench: $(VENV)/.test $(VENV)/.peers $(VENV)/fasterrisk/.ready $(VENV)/pysubgroup/.ready
