@@ -185,7 +185,7 @@ def test_the_stated_limits(read):
 @pytest.mark.parametrize(
     ("limit", "content"),
     [
-        ("GZIP_BYTES", gzip.compress(b"y\n" * 51)),
+        ("UNPACKED_BYTES", gzip.compress(b"y\n" * 51)),
         ("WORKBOOK_BYTES", workbook(data=[["y"]])),
         ("LINE_CHARACTERS", "y," * 51),
     ],

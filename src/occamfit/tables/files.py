@@ -1,21 +1,21 @@
-"""Files to tables: CSV and its relatives, xlsx, Parquet, gzip and standard input."""
+"""Files to tables: each format is known by its content, also in an archive or a pipe."""
 
-import gzip
-import io
 import re
 import sys
-import zlib
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from occamfit.tables import limits
+from occamfit.tables.archives import is_zip, unpacked
+from occamfit.tables.arff import is_arff, read_arff
 from occamfit.tables.cells import MARKS, ORDERS
-from occamfit.tables.delimited import read_delimited
-from occamfit.tables.parquet import is_parquet, open_parquet
+from occamfit.tables.delimited import _lines, read_delimited
+from occamfit.tables.folders import is_parquet
+from occamfit.tables.parquet import open_parquet
 from occamfit.tables.parts import Part
 from occamfit.tables.reader import read_source
 from occamfit.tables.source import Source, quoted
+from occamfit.tables.statistical import read_statistical, statistical_format
 from occamfit.tables.table import InputError, Request, Table
 
 
@@ -57,36 +57,35 @@ def _open(path: str, request: Request, dialect: Dialect) -> Source:
         if path == "-":
             data = sys.stdin.buffer.read()
         elif Path(path).is_dir():
-            return open_parquet(Path(path).absolute())
+            return open_parquet(Path(path).absolute(), request)
         else:
             with Path(path).open("rb") as file:
                 if file.seekable() and is_parquet(file.peek(8)):
-                    return open_parquet(Path(path).absolute())
+                    return open_parquet(Path(path).absolute(), request)
                 data = file.read()
     except OSError as error:
         raise InputError(f"Cannot read {quoted(path)}: {error.strerror}.") from None
-    if data.startswith(b"\x1f\x8b"):
-        data = _unpack(data)
+    notices: list[str] = []
+    data = unpacked(data, notices)
+    source = _open_content(data, request, dialect)
+    source.notices = [*notices, *source.notices]
+    return source
+
+
+def _open_content(data: bytes, request: Request, dialect: Dialect) -> Source:
     if is_parquet(data):
-        return open_parquet(data)
-    if data.startswith(b"PK\x03\x04"):
+        return open_parquet(data, request)
+    if format := statistical_format(data):
+        return read_statistical(data, format, request, dialect.encoding)
+    if is_arff(data):
+        return read_arff(_lines(data, dialect.encoding or "utf-8"))
+    if is_zip(data):
         from occamfit.tables.workbook import read_workbook
 
         return read_workbook(data, request, dialect.sheet)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError("This is an old or password-protected workbook. Save it as xlsx or CSV.")
     return read_delimited(data, request, dialect.encoding, _separator(dialect.separator))
-
-
-def _unpack(data: bytes) -> bytes:
-    unpacked = io.BytesIO()
-    try:
-        with gzip.GzipFile(fileobj=io.BytesIO(data)) as file:
-            while unpacked.write(file.read(1 << 22)):
-                limits.check(unpacked.tell(), limits.GZIP_BYTES, "Unpacked, the gzip file", "bytes")
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"The gzip file is damaged: {error}.") from None
-    return unpacked.getvalue()
 
 
 def _separator(given: str | None) -> str | None:

@@ -1,22 +1,30 @@
 """Parquet files and folders, whole or a range of rows at a time."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from urllib.parse import unquote
 
 import polars as pl
 
 from occamfit.tables import limits
+from occamfit.tables.corrections import Corrections
+from occamfit.tables.folders import Partition, files_in
+from occamfit.tables.loaded import name_key
 from occamfit.tables.series import from_series
+from occamfit.tables.sheet import wanted_keys
 from occamfit.tables.source import Source, Unparsed, quoted
-from occamfit.tables.table import InputError
+from occamfit.tables.table import InputError, Reading, Request
+from occamfit.tables.text import some_of
 
 # A part holds at most 80 MB of floats, and few enough rows for their hashes and counts.
 _CELLS_AT_ONCE, _ROWS_IN_A_PART = 10_000_000, 1 << 19
-_SUFFIXES = (".parquet", ".parq", ".pq")
+_UNNAMED_INDEX = re.compile(r"__index_level_|__null_dask_index__$")
+_LAST_NANOSECOND = 2**63 - 1
+
+Types = dict[str, pl.DataType]
 
 
 @dataclass(frozen=True)
@@ -24,26 +32,36 @@ class RowRange:
     """Consecutive rows of one file."""
 
     data: Path | bytes
-    partition: Mapping[str, str | None]
-    """Columns that folders named like `site=Leeds` give to every row."""
+    partition: Partition
     start: int = 0
     rows: int = 0
+    retyped: Mapping[str, pl.DataType] | None = None
+    """The stored columns, if some are to be read as another type."""
+    counters: Mapping[str, range] = field(default_factory=dict)
+    """An index that pandas saved as its first value and its step."""
 
     def scan(self) -> pl.LazyFrame:
-        scan = pl.scan_parquet(self.data, glob=False, hive_partitioning=False)
-        stored = scan.collect_schema()
-        return scan.with_columns(
-            pl.lit(value, pl.String).alias(name)
-            for name, value in self.partition.items()
-            if name not in stored
+        return pl.scan_parquet(
+            self.data,
+            glob=False,
+            hive_partitioning=False,
+            schema=self.retyped,
+            cast_options=pl.ScanCastOptions(datetime_cast="nanosecond-downcast"),
         )
 
     def read(self, names: list[str]) -> pl.DataFrame:
+        """Numbered, not named, since Polars takes a name such as "*" or "^a$" for a pattern."""
         scan = self.scan()
-        # By position, since Polars takes a name such as "*" or "^a$" for a pattern.
         position = {name: at for at, name in enumerate(scan.collect_schema())}
-        chosen = scan.select(pl.nth([position[name] for name in names]))
-        return chosen.slice(self.start, self.rows).collect()
+        chosen = scan.select(pl.nth([position[name] for name in names if name in position]))
+        stored = iter(chosen.slice(self.start, self.rows).collect().get_columns())
+        columns = (next(stored) if name in position else self._implied(name) for name in names)
+        return pl.DataFrame({str(at): column for at, column in enumerate(columns)})
+
+    def _implied(self, name: str) -> pl.Series:
+        if name in self.partition:
+            return pl.repeat(self.partition[name], self.rows, dtype=pl.String, eager=True)
+        return pl.Series(self.counters[name][self.start : self.start + self.rows], dtype=pl.Int64)
 
 
 @dataclass(eq=False)
@@ -53,6 +71,8 @@ class ParquetDataset(Source):
     files: Sequence[RowRange]
     ranges: Sequence[RowRange]
     """The rows of the files that it holds."""
+    reading: Reading
+    notices: Sequence[str] = ()
     evidence: dict[tuple[str, int], set[str]] = field(default_factory=dict)
     is_part: bool = False
 
@@ -71,7 +91,16 @@ class ParquetDataset(Source):
             names = [self.names[position] for position in positions[start : start + step]]
             with _reading():
                 frame = pl.concat([it.read(names) for it in self.ranges], how="vertical_relaxed")
-            yield from map(from_series, frame.get_columns(), names)
+            for name, series in zip(names, frame.get_columns(), strict=True):
+                self._check_range(series, name)
+                yield from_series(series, name)
+
+    def _check_range(self, series: pl.Series, name: str) -> None:
+        """Only a reading without corrections keeps nanoseconds, where far dates overflow."""
+        if _is_nanoseconds(series.dtype) and series.to_physical().max() == _LAST_NANOSECOND:
+            corrections = Corrections(self.reading)
+            corrections.allow(f"In column {quoted(name)}, dates outside 1677 to 2262 are misread.")
+            self.notices = [*self.notices, *corrections.notices]
 
     def place(self, row: int) -> str:
         for span in self.ranges:
@@ -86,54 +115,88 @@ class ParquetDataset(Source):
             yield from Source.texts(part, position, containing)
 
 
-def is_parquet(start: bytes) -> bool:
-    """PAR1 is also a gene, so a header may start with it; in Parquet a control byte follows."""
-    return re.match(rb"PAR1[\x00-\x08\x0e-\x1f]", start) is not None
-
-
-def _files_in(folder: Path) -> list[RowRange]:
-    files = []
-    for file in sorted(folder.rglob("*")):
-        steps = file.relative_to(folder).parts
-        if not any(step.startswith(("_", ".")) for step in steps) and _is_parquet_file(file):
-            pairs = [map(unquote, step.split("=", 1)) for step in steps[:-1] if "=" in step]
-            partition = {
-                name: None if value == "__HIVE_DEFAULT_PARTITION__" else value
-                for name, value in pairs
-            }
-            files.append(RowRange(file, partition))
-    if not files:
-        raise InputError(f"The folder {quoted(folder)} holds no Parquet file.")
-    return files
-
-
-def _is_parquet_file(file: Path) -> bool:
-    if not file.is_file():
-        return False
-    with file.open("rb") as opened:
-        return file.suffix.lower() in _SUFFIXES or is_parquet(opened.read(8))
-
-
-def open_parquet(data: Path | bytes) -> ParquetDataset:
+def open_parquet(data: Path | bytes, request: Request) -> ParquetDataset:
     """A file, a folder of files, or a file's content."""
-    files = _files_in(data) if isinstance(data, Path) and data.is_dir() else [RowRange(data, {})]
+    corrections = Corrections(request.reading)
+    if isinstance(data, Path) and data.is_dir():
+        files = [RowRange(*it) for it in files_in(data, corrections).items()]
+    else:
+        files = [RowRange(data, {})]
+    wanted = wanted_keys(request)
     with _reading():
-        schemas = [file.scan().collect_schema() for file in files]
-        limits.check(len(schemas[0]), limits.COLUMNS, "The table", "columns")
-        files = [replace(it, rows=it.scan().select(pl.len()).collect().item()) for it in files]
-    names = [name for name in schemas[0] if not name.startswith("__index_level_")]
+        files, schemas, indexes = map(
+            list, zip(*(_describe(it, wanted, corrections) for it in files), strict=True)
+        )
+    index = {name for names in indexes for name in names if name_key(name) not in wanted}
+    names = [name for name in schemas[0] if name not in index]
+    _check_alike(files, schemas, index)
+    notices = corrections.notices
+    named = [it for it in schemas[0] if it in index and not _UNNAMED_INDEX.match(it)]
+    if named and request.infer_others:
+        notices.append(
+            f"The frame's saved index is left out: {some_of(list(map(quoted, named)), 5)}. "
+            "To learn from it, save the frame after reset_index()."
+        )
+    rows = sum(file.rows for file in files)
+    return ParquetDataset(names, rows, files, files, request.reading, notices)
+
+
+def _describe(
+    file: RowRange, wanted: set[str], corrections: Corrections
+) -> tuple[RowRange, Types, list[str]]:
+    """The file with its count of rows, the type of each column, and those that are its index."""
+    stored: Types = dict(file.scan().collect_schema())
+    limits.check(len(stored), limits.COLUMNS, "The table", "columns")
+    file = replace(file, rows=file.scan().select(pl.len()).collect().item())
+    types = stored | {name: pl.String() for name in file.partition if name not in stored}
+    if not corrections.apply:
+        return file, types, [name for name in stored if name.startswith("__index_level_")]
+    # An INT96 timestamp comes as nanoseconds, which hold only the years 1677 to 2262.
+    coarser: Types = {
+        name: pl.Datetime("ms", dtype.time_zone)
+        for name, dtype in stored.items()
+        if isinstance(dtype, pl.Datetime) and _is_nanoseconds(dtype)
+    }
+    index, counters = _saved_index(file)
+    counters = {n: it for n, it in counters.items() if n not in types and name_key(n) in wanted}
+    file = replace(file, retyped=stored | coarser if coarser else None, counters=counters)
+    index += filter(_UNNAMED_INDEX.match, stored)
+    return file, types | dict.fromkeys(counters, pl.Int64()), index
+
+
+def _saved_index(file: RowRange) -> tuple[list[str], dict[str, range]]:
+    """The stored columns and the named ranges that pandas or Dask recorded as the index."""
+    index, counters = [], {}
+    try:
+        described = json.loads(pl.read_parquet_metadata(file.data).get("pandas", "{}"))
+        for level in described.get("index_columns", ()):
+            if isinstance(level, str):
+                index.append(level)
+            elif level["name"] is not None:
+                counters[str(level["name"])] = range(level["start"], level["stop"], level["step"])
+    except (ValueError, TypeError, KeyError, AttributeError):
+        raise InputError(
+            "The Parquet data cannot be read: its pandas metadata is damaged."
+        ) from None
+    return index, {name: it for name, it in counters.items() if len(it) == file.rows}
+
+
+def _check_alike(files: list[RowRange], schemas: list[Types], index: set[str]) -> None:
     families: dict[str, object] = {}
     for file, schema in zip(files, schemas, strict=True):
-        odd = {name for name in set(schema) ^ set(names) if not name.startswith("__index_level_")}
+        odd = schema.keys() ^ schemas[0].keys()
         for name, dtype in schema.items():
             if dtype != pl.Null and families.setdefault(name, _family(dtype)) != _family(dtype):
                 odd.add(name)
-        if odd:
+        if odd - index:
             raise InputError(
                 f"The part {quoted(file.data)} differs from the others in column "
-                f"{quoted(min(odd))}: each part needs the same columns, of the same types."
+                f"{quoted(min(odd - index))}: each part needs the same columns, of the same types."
             )
-    return ParquetDataset(names, sum(file.rows for file in files), files, files)
+
+
+def _is_nanoseconds(dtype: pl.DataType) -> bool:
+    return isinstance(dtype, pl.Datetime) and dtype.time_unit == "ns"
 
 
 def _family(dtype: pl.DataType) -> object:

@@ -1,0 +1,183 @@
+"""SPSS, Stata and SAS files, through pyreadstat."""
+
+import io
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from occamfit.arrays import Floats
+from occamfit.tables import limits
+from occamfit.tables.loaded import Loaded, Wanted, name_key
+from occamfit.tables.series import distinct_texts
+from occamfit.tables.source import Factorized, Unparsed, from_objects, quoted, written
+from occamfit.tables.table import InputError, Request, recode
+from occamfit.tables.text import plural, some_of
+
+_ADVICE = "Save the table as Parquet, or with fewer columns."
+_SECOND, _DAY = (1000, "ms"), (86_400_000, "ms")
+
+
+@dataclass(frozen=True)
+class Format:
+    program: str
+    signature: bytes
+    reader: str
+    epoch: str
+    steps: Mapping[str, tuple[int, str]]
+    """For each pattern of display formats that show a date, the time that 1 stands for."""
+
+
+# pyreadstat's own conversion misses many of these, and wraps a duration at 24 hours.
+_SPSS_STEPS = {r"[AEJS]?DATE|QYR|MOYR|WKYR|YMDHMS": _SECOND}
+_STATA_STEPS = {
+    r"%-?t[cC]": (1, "ms"),
+    r"%-?t?d": _DAY,
+    r"%-?tm": (1, "M"),
+    r"%-?tq": (3, "M"),
+    r"%-?th": (6, "M"),
+}
+_SAS_STEPS = {
+    r"DATETIME|DATEAMPM|MDYAMPM|DT(DATE|MONYY|WKDATX|YEAR|YYQC)|NLDATM|EURDFDT"
+    r"|(E|B|IS)8601(D[NTXZ]|LX)": _SECOND,
+    r"(DATE|(DDMMYY|MMDDYY|YYMMDD|MMYY|YYMM|YYQR?)[BCDNPS]?|MONYY|YYMON|YEAR|JULIAN|WEEKDAT[EX]"
+    r"|WORDDAT[EX]|NLDATE[A-Z]*|EURDF(DD|DE|MY|WDX|WKX)|(E|B|IS)8601DA)[0-9.]*$": _DAY,
+}
+_XPORT_HEADER = rb"HEADER RECORD\*{7}"
+_XPORT = Format("SAS", _XPORT_HEADER + b"LIB", "read_xport", "1960-01-01", _SAS_STEPS)
+_FORMATS = (
+    Format("SPSS", rb"\$FL[23].{60}[\0-\3]{4}", "read_sav", "1582-10-14", _SPSS_STEPS),
+    # Before Stata 13, a file opens with its version, its byte order and a 1.
+    Format("Stata", rb"<stata_dta>|[f-s][\1\2]\x01", "read_dta", "1960-01-01", _STATA_STEPS),
+    Format("SAS", rb"\0{12}\xc2\xea\x81\x60", "read_sas7bdat", "1960-01-01", _SAS_STEPS),
+    _XPORT,
+)
+
+
+def statistical_format(data: bytes) -> Format | None:
+    return next((it for it in _FORMATS if re.match(it.signature, data, re.DOTALL)), None)
+
+
+def read_statistical(data: bytes, format: Format, request: Request, encoding: str | None) -> Loaded:
+    if format is _XPORT:
+        _check_transport(data)
+    _, meta = _parse(data, format, encoding, metadataonly=True)
+    limits.check(meta.number_columns, limits.COLUMNS, "The table", "columns")
+    _check_size(format, meta, meta.number_rows or 0)
+    # Some files do not state their rows, so reading stops at the first that is over a limit.
+    most = min(limit // max(each, 1) for each, limit, _ in _sizes(meta))
+    cells, meta = _parse(data, format, encoding, row_limit=most + 1)
+    rows = max(map(len, cells.values()), default=0)
+    _check_size(format, meta, rows)
+
+    labelling, columns = _Labelling(request), {}
+    for name in meta.column_names:
+        labels = meta.variable_value_labels.get(name, {})
+        if meta.readstat_variable_types[name] == "string":
+            texts = distinct_texts(pl.Series(cells.pop(name), dtype=pl.String))
+            columns[name] = labelling.column(name, texts, labels)
+            continue
+        numbers = pl.Series(cells.pop(name), dtype=pl.Float64).to_numpy()
+        dates = _dates(numbers, format, meta.original_variable_types[name] or "")
+        columns[name] = labelling.column(name, numbers, labels) if dates is None else dates
+    source = Loaded(columns, rows)
+    source.notices = labelling.notices()
+    return source
+
+
+def _parse(data: bytes, format: Format, encoding: str | None, **options: Any) -> tuple[Any, Any]:
+    """Values that the file declares missing, such as Stata's .a, come as None."""
+    try:
+        import pyreadstat
+    except ImportError:
+        raise InputError(
+            f'{format.program} files need the "stats" extra: pip install ".[stats]"'
+        ) from None
+    options |= {"encoding": encoding, "output_format": "dict", "disable_datetime_conversion": True}
+    try:
+        cells, meta = getattr(pyreadstat, format.reader)(io.BytesIO(data), **options)
+    except Exception as error:  # Damage also shows as Python's own errors, of many types.
+        advice = " Pass --encoding with the file's own, such as cp1252."
+        raise InputError(
+            f"The {format.program} file cannot be read: {quoted(error)}."
+            + advice * bool(re.search("encoding|codec|character set", str(error)))
+        ) from None
+    if not all(meta.column_names):
+        raise InputError(f"The {format.program} file is damaged: a column has no name.")
+    return cells, meta
+
+
+def _check_transport(data: bytes) -> None:
+    """It states no count of rows, so pyreadstat takes whatever follows the header for rows."""
+    if len(data) % 80:
+        raise InputError("The SAS file is cut short: a transport file is made of 80-byte records.")
+    if len(re.findall(_XPORT_HEADER + b"MEMB", data)) > 1:
+        raise InputError("The SAS transport file holds several tables. Save one on its own.")
+
+
+def _sizes(meta: Any) -> list[tuple[int, int, str]]:
+    """What one row adds towards each limit."""
+    return [
+        (meta.number_columns, limits.STATISTICAL_CELLS, "cells"),
+        (sum(meta.variable_storage_width.values()), limits.UNPACKED_BYTES, "bytes, unpacked"),
+    ]
+
+
+def _check_size(format: Format, meta: Any, rows: int) -> None:
+    for each, limit, unit in _sizes(meta):
+        limits.check(rows * each, limit, f"The {format.program} file", unit, _ADVICE)
+
+
+def _dates(numbers: Floats, format: Format, shown_as: str) -> Unparsed | None:
+    steps = (step for it, step in format.steps.items() if re.match(it, shown_as, re.IGNORECASE))
+    if (step := next(steps, None)) is None:
+        return None
+    size, unit = step
+    # Clipped to what cannot overflow, which is still far past the year 9999 and so is refused.
+    most = 1e6 if unit == "M" else 1e17
+    counts = np.floor(np.round(numbers.clip(-most / size, most / size) * size, 2))
+    moments = np.array(format.epoch, f"datetime64[{unit}]") + counts.astype(f"timedelta64[{unit}]")
+    return np.asarray(moments.astype("datetime64[ms]"))
+
+
+class _Labelling:
+    """Puts value labels in place of codes, except where the codes are measurements.
+
+    A model's own kind decides, so that a column reads alike whichever values a file holds.
+    """
+
+    def __init__(self, request: Request) -> None:
+        self._kinds = {name_key(name): kind for name, kind in request.kinds.items()}
+        self._kinds |= {name_key(it): "text" for it in (request.target, request.group) if it}
+        self._wanted = Wanted(request)
+        self._unused: dict[str, str] = {}
+
+    def column(self, name: str, cells: Unparsed, labels: Mapping[Any, str]) -> Unparsed:
+        if not labels:
+            return cells
+        codes = Factorized.of(cells)
+        labelled = [code for code in codes.distinct if labels.get(code, "").strip()]
+        if not labelled:
+            return cells
+        kind = self._kinds.get(name_key(name))
+        partly = len(labelled) < len(codes.distinct) and not isinstance(cells, Factorized)
+        if kind == "number" or (kind is None and partly):
+            if name in self._wanted:
+                self._unused[name] = f"{quoted(labels[labelled[-1]])} for {written(labelled[-1])}"
+            return cells
+        texts = (labels.get(code, "").strip() or written(code) for code in codes.distinct)
+        named = from_objects(texts, name)
+        return replace(named, codes=recode(codes.codes, named.codes), declared=True)
+
+    def notices(self) -> list[str]:
+        if not self._unused:
+            return []
+        listed = some_of([f"{quoted(name)} ({it})" for name, it in self._unused.items()], 5)
+        return [
+            f"{plural(len(self._unused), 'column is', 'columns are')} read as numbers, though "
+            f"some values have labels: {listed}. In a fit, --categorical reads the labels, and "
+            "--na lists a code that marks a gap."
+        ]
