@@ -12,6 +12,7 @@ from occamfit.api.files import as_record
 from occamfit.core.certificate import Certificate
 from occamfit.core.notices import Doubt, Notice, warn
 from occamfit.core.recertifying import Terms, certify_record
+from occamfit.tables.frames import collected
 from occamfit.tables.parts import Parts, data_parts, read_part, require_groups
 from occamfit.tables.table import Request, Table
 from occamfit.tables.text import Label
@@ -65,6 +66,7 @@ def certify(
     Without `fresh`, the bound is void if an earlier step, as in a `Pipeline`, built the columns of
     X from these rows. Fit such a pipeline inside `HoldoutClassifier`.
     """
+    X, y, groups = map(collected, (X, y, groups))
     in_file = isinstance(X, str | os.PathLike)
     group = groups if in_file or groups is None else str(getattr(groups, "name", "") or "group")
     terms = Terms(fresh, confidence, columns_considered, positive, prevalence, group=group)

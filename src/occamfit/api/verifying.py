@@ -10,7 +10,9 @@ from occamfit.api.files import as_record
 from occamfit.core.audit.audit_file import audit_document, check_words
 from occamfit.core.audit.result import Audit
 from occamfit.core.model_file import checked, read_document, to_document
-from occamfit.tables.parts import data_parts, map_parts
+from occamfit.core.notices import warn
+from occamfit.tables.frames import collected
+from occamfit.tables.parts import Parts, data_parts, map_parts
 from occamfit.tables.table import InputError
 from occamfit.verifier import Verdict, request_for, verify_document
 
@@ -51,6 +53,7 @@ def verify(
             document = json.loads(json.dumps(to_document(record)))
         except InputError as error:
             raise InputError(f"Cannot verify the model: {error}.") from None
+    X, y = collected(X), collected(y)
     check_words(document)
     request = request_for(document)
     if "audit" in document and not replay:
@@ -58,9 +61,9 @@ def verify(
         names = [column["name"] for column in document.get("model", {}).get("columns", ())]
         if isinstance(y, str) or columns.holds(y):
             request, y = replace(request, target=columns.name(y, "y")), None
-        return verify_document(document, columns.reader(y, None, names, request), map_parts)
+        return _verified(document, columns.reader(y, None, names, request))
     if not replay:
-        return verify_document(document, data_parts(X, y, groups, request), map_parts)
+        return _verified(document, data_parts(X, y, groups, request))
     from occamfit.api.replaying import check_names, check_replayable, replayed
 
     check_replayable(document)
@@ -68,6 +71,16 @@ def verify(
     if isinstance(X, str | os.PathLike):
         from occamfit.tables.files import read_table
 
-        return replayed(document, read_table(os.fspath(X), request))
-    check_names(document, X)
-    return replayed(document, data_parts(X, y, groups, request)[0]())
+        table = read_table(os.fspath(X), request)
+    else:
+        check_names(document, X)
+        table = data_parts(X, y, groups, request)[0]()
+    warn(table.notices)
+    return replayed(document, table)
+
+
+def _verified(document: Any, parts: Parts) -> Verdict:
+    verdict = verify_document(document, parts, map_parts)
+    # How the table was read may be why a certificate does not hold.
+    warn(parts[0]().notices, stacklevel=2)
+    return verdict

@@ -8,6 +8,7 @@ import numpy as np
 
 from occamfit.arrays import Mask
 from occamfit.core.forms.model import Model
+from occamfit.tables.frames import collected
 from occamfit.tables.text import Label
 
 Family = Literal[
@@ -137,6 +138,7 @@ class Statement:
         ndarray of bool
         """
         if self.subset is None:
+            X = collected(X)
             return np.ones(X.shape[0] if hasattr(X, "shape") else len(X), dtype=np.bool_)
         return self.subset.covers(X)
 

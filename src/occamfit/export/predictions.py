@@ -36,18 +36,17 @@ class PredictionWriter:
         return [notice] * self._disarmed
 
     def write(self, table: Table) -> None:
-        columns = [
-            self._text(pl.Series(name, cells, pl.String)) for name, cells in table.kept.items()
-        ]
-        columns += self._answers(table)
-        names = [column.name for column in columns]
+        answers = self._answers(table)
+        names = [*table.kept, *(column.name for column in answers)]
         if clash := next((name for name in table.kept if names.count(name) > 1), None):
             raise InputError(f"--keep {clash!r} clashes with a column that predict writes.")
-        frame = pl.DataFrame(columns)
-        frame.columns = self._text(pl.Series(names)).to_list()
+        kept = [self._text(pl.Series(cells, dtype=pl.String)) for cells in table.kept.values()]
+        # Numbered, since Polars takes a name such as "*" or "^a$" for a pattern.
+        frame = pl.DataFrame({str(at): column for at, column in enumerate([*kept, *answers])})
         # Through Python, so that a closed pipe or a full disk raises the usual error.
         if not self._started:
-            self.stream.write(frame.clear().write_csv().encode())
+            header = self._text(pl.Series(names)).to_frame().transpose()
+            self.stream.write(header.write_csv(include_header=False).encode())
             self._started = True
         for block in frame.iter_slices(_ROWS_AT_ONCE):
             self.stream.write(block.write_csv(include_header=False).encode())

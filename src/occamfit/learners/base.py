@@ -34,7 +34,7 @@ from occamfit.learners.decisions.request import requirement_of, shortfall, with_
 from occamfit.learners.portable import dot
 from occamfit.learners.registry import LEARNERS
 from occamfit.learners.task import Learned, Task
-from occamfit.tables.frames import has_column_names, labelled_rows
+from occamfit.tables.frames import collected, has_column_names, labelled_rows, pairing_notices
 from occamfit.tables.table import Reading, Request, Table
 
 # The core pays for the first four itself. The others are fixed in advance, or change no model.
@@ -169,6 +169,7 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[
         -----
         $notes
         """
+        X, groups = collected(X), collected(groups)
         inputs.check_group(self.group, X, groups)
         self._fit_table(self._labelled_table(X, y, groups), Clock())
         if not has_column_names(X):
@@ -235,9 +236,11 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[
         -------
         float
         """
+        X = collected(X)
         predictions = self.predict(X)
         header = self.model_.header
         y = inputs.checked_labels(self, y)
+        warn(pairing_notices(X, "target", y) + pairing_notices(X, "weights", sample_weight))
         rows, labels = labelled_rows(y, len(predictions), header.reading)
         right = header.class_indices(labels) == header.indices_of(predictions[rows])
         weights = None if sample_weight is None else np.asarray(sample_weight)[rows]

@@ -12,7 +12,7 @@ from occamfit.core.fitting import FittingRows
 from occamfit.core.header import Header
 from occamfit.core.parameters import check_number
 from occamfit.learners.portable import dot
-from occamfit.tables.frames import from_frame, has_column_names, read_frame
+from occamfit.tables.frames import collected, from_frame, has_column_names, read_frame
 from occamfit.tables.table import InputError, Request, Table
 
 
@@ -49,8 +49,11 @@ def checked_labels(estimator: BaseEstimator, y: Any) -> Any:
         raise InputError(
             f"{type(estimator).__name__} requires y to be passed, but the target y is None."
         )
+    y = collected(y)
     if not isinstance(y, list | tuple) and len(getattr(y, "shape", ())) != 1:
-        return column_or_1d(np.asarray(y), warn=True)
+        flat = column_or_1d(np.asarray(y), warn=True)
+        # A pandas frame keeps its index, so that another order of rows is noticed.
+        return y.iloc[:, 0].rename(None) if hasattr(y, "iloc") else flat
     return y
 
 
@@ -88,6 +91,7 @@ def class_weights(class_weight: Any, rows: FittingRows) -> tuple[float, ...]:
 
 def _checked(estimator: BaseEstimator, X: Any) -> Any:
     """Frames as they are. Anything else gets scikit-learn's checks of shape, and keeps its type."""
+    X = collected(X)
     if hasattr(X, "columns"):
         return X
     if isinstance(X, list | tuple):

@@ -1,4 +1,4 @@
-"""Arrays, lists of rows, and pandas and Polars frames to tables."""
+"""Arrays, lists of rows, and frames to tables."""
 
 import sys
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from occamfit.arrays import Indices
 from occamfit.tables import limits
 from occamfit.tables.reader import Named, read_source
-from occamfit.tables.source import Source, Unparsed, from_array, from_objects
+from occamfit.tables.source import Source, Unparsed, from_array, from_objects, quoted
 from occamfit.tables.table import InputError, Reading, Request, Table, Target, recode
 from occamfit.tables.text import plural
 
@@ -27,8 +27,30 @@ def from_frame(
     return read_source(source, request, labels, _beside(source, groups, request.group, "group"))
 
 
+def collected(X: Any) -> Any:
+    """Another library's frame, or a lazy one, as a pandas or Polars frame. Anything else as is."""
+    if "dask" in sys.modules and sys.modules["dask"].is_dask_collection(X):
+        return X.compute()
+    if _is(X, "duckdb", "DuckDBPyRelation"):
+        import polars as pl
+
+        try:
+            return pl.DataFrame(X)
+        except pl.exceptions.PolarsError as error:
+            raise InputError(
+                f"The DuckDB relation cannot be read: {quoted(error)}. Collect it first, with df()."
+            ) from None
+    is_read_as_it_is = _is(X, "pandas", "DataFrame") or _is(X, "polars", "DataFrame")
+    if hasattr(type(X), "schema") and not is_read_as_it_is:
+        import narwhals
+
+        return narwhals.from_native(X).lazy().collect().to_polars()
+    return X
+
+
 def read_frame(X: Any, request: Request, y: Any = None, groups: Any = None) -> Table:
     """Columns are matched by name, or by position if the model or X has no names."""
+    X = collected(X)
     made_up = all(name == f"x{at}" for at, name in enumerate(request.kinds))
     if made_up and hasattr(X, "columns") and request.kinds.keys().isdisjoint(X.columns):
         X = X.to_numpy() if len(X.columns) == len(request.kinds) else X
@@ -44,7 +66,7 @@ def with_columns(X: Any, columns: Mapping[str, Any], names: Sequence[str] = ()) 
         own = names
     added = [_one_column(source, values, name) for name, values in columns.items()]
     wider = _InMemory([*source.arrays, *added], [*own, *columns], source.rows, source.index)
-    wider.notices = source.notices
+    wider.notices, wider.indexed = source.notices, source.indexed
     return wider
 
 
@@ -62,6 +84,9 @@ def labelled_rows(y: Any, rows: int, reading: Reading) -> tuple[Indices, Target]
 
 
 class _InMemory(Source):
+    indexed = "X"
+    """Whose index it holds: that of X, or else of the first series beside it."""
+
     def __init__(
         self, columns: Any, labels: Sequence[object], rows: int, index: Any = None
     ) -> None:
@@ -77,16 +102,13 @@ class _InMemory(Source):
 def _source(X: Any) -> _InMemory:
     if isinstance(X, _InMemory):
         return X
+    X = collected(X)
     if _is(X, "pandas", "DataFrame"):
         return _InMemory([column for _, column in X.items()], list(X.columns), len(X), X.index)
     if _is(X, "polars", "DataFrame"):
         return _InMemory(X.get_columns(), X.columns, X.height)
     if hasattr(X, "toarray"):
         raise InputError("Sparse data is not supported. Pass a dense array, from X.toarray().")
-    if hasattr(type(X), "schema"):
-        import narwhals
-
-        return _source(narwhals.from_native(X).lazy().collect().to_polars())
     if isinstance(X, list | tuple) and all(isinstance(row, list | tuple) for row in X):
         for number, row in enumerate(X, start=1):
             if len(row) != len(X[0]):
@@ -124,6 +146,7 @@ def _beside(source: _InMemory, values: Any, name: str | None, default: str) -> N
 
 def _one_column(source: _InMemory, values: Any, noun: str) -> Any:
     """A series or a flat array, of the source's length."""
+    values = collected(values)
     if _is(values, "pandas", "DataFrame") and values.shape[1] == 1:
         values = values.iloc[:, 0]
     elif _is(values, "polars", "DataFrame") and values.width == 1:
@@ -138,13 +161,29 @@ def _one_column(source: _InMemory, values: Any, noun: str) -> Any:
             f"Found inconsistent numbers of samples: X has {source.rows:,} rows, "
             f"but the {noun} has {len(values):,}."
         )
-    if _is(values, "pandas", "Series") and _is_reordered(source.index, values.index):
-        notice = (
-            f"X and the {noun} have the same index in different orders, but rows are paired by "
-            f"position. To pair them by index, take .loc[X.index] of the {noun}."
-        )
-        source.notices = (*source.notices, notice)
+    if source.index is None and _is(values, "pandas", "Series"):
+        source.index, source.indexed = values.index, f"the {noun}"
+    source.notices = (
+        *source.notices,
+        *_pairing_notices(source.indexed, source.index, noun, values),
+    )
     return values
+
+
+def pairing_notices(X: Any, noun: str, values: Any) -> list[str]:
+    """A notice if pandas has the rows of X and these values in different orders."""
+    return _pairing_notices("X", X.index if _is(X, "pandas", "DataFrame") else None, noun, values)
+
+
+def _pairing_notices(indexed: str, index: Any, noun: str, values: Any) -> list[str]:
+    is_pandas = _is(values, "pandas", "Series") or _is(values, "pandas", "DataFrame")
+    if not (is_pandas and _is_reordered(index, values.index)):
+        return []
+    advice = f"take .loc[X.index] of the {noun}" if indexed == "X" else "sort both by it"
+    return [
+        f"{indexed[0].upper()}{indexed[1:]} and the {noun} have the same index in different "
+        f"orders, but rows are paired by position. To pair them by index, {advice}."
+    ]
 
 
 def _is_reordered(index: Any, other: Any) -> bool:

@@ -12,6 +12,7 @@ from occamfit.api.auditing.running import run_audit
 from occamfit.api.files import as_record, is_ours
 from occamfit.core.audit.result import Audit
 from occamfit.core.notices import warn
+from occamfit.tables.frames import collected
 from occamfit.tables.table import InputError
 from occamfit.tables.text import Label
 
@@ -81,6 +82,7 @@ def audit(
         It has `statements`, `weak_spots`, `gaps`, `calibration` and `alarms`, and prints as
         `occamfit audit` does. `save`, `verify` and `render` accept it.
     """
+    X, y = collected(X), collected(y)
     doubts: tuple[str, ...] = ()
     record = as_record(model) if model is not None and is_ours(model) else None
     if model is not None and (record is None or record.model.is_wrapped):

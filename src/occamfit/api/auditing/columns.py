@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from occamfit.api.auditing.asked import Grouping
-from occamfit.tables.frames import from_frame, has_column_names, with_columns
+from occamfit.tables.frames import collected, from_frame, has_column_names, with_columns
 from occamfit.tables.parts import Parts, data_parts, read_part, require_groups
 from occamfit.tables.table import InputError, Request
 
@@ -24,6 +24,7 @@ class Columns:
             return given
         if isinstance(self.X, str | os.PathLike):
             raise InputError(f"X is a file, so give {default} as the name of one of its columns.")
+        given = collected(given)
         if hasattr(type(given), "fit") or not (isinstance(given, list | tuple) or np.ndim(given)):
             raise InputError(
                 f"Give {default} as the name of a column of X or as an array with a cell for each "

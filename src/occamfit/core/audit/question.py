@@ -9,7 +9,7 @@ import numpy as np
 from occamfit.core.audit.partition import Partition
 from occamfit.core.forms.model import Model
 from occamfit.core.header import Header
-from occamfit.tables.frames import from_frame, with_columns
+from occamfit.tables.frames import collected, from_frame, with_columns
 from occamfit.tables.table import Column, Request, Table
 from occamfit.tables.text import Label
 
@@ -56,7 +56,7 @@ class Question:
 
     def table_of(self, X: Any, names: set[str]) -> Table:
         """At least these columns of X, of the arrays beside it, or of the model's answers."""
-        request, model = self.request(), self.model
+        X, request, model = collected(X), self.request(), self.model
         answers = model is not None and not names <= request.kinds.keys()
         needed = names | set(model.uses() if model and answers else ())
         kinds = {name: kind for name, kind in request.kinds.items() if name in needed}

@@ -17,7 +17,7 @@ from occamfit.core.forms.model import Uses
 from occamfit.core.forms.thresholds import Scoring
 from occamfit.core.hashing import GOLDEN, mix
 from occamfit.core.header import Header
-from occamfit.tables.frames import from_frame, labelled_rows
+from occamfit.tables.frames import collected, from_frame, labelled_rows
 from occamfit.tables.source import quoted
 from occamfit.tables.table import InputError, Kind, Reading, Request, Rows, Table
 from occamfit.tables.text import Label, printable
@@ -163,6 +163,7 @@ class Foreign(Scoring):
 
 
 def _without(X: Any, column: str | None) -> Any:
+    X = collected(X)
     if column is None or column not in getattr(X, "columns", ()):
         return X
     return X[[name for name in X.columns if name != column]]
