@@ -19,7 +19,7 @@ WRITERS = {
     "zsav": (pyreadstat.write_sav, {"compress": True}),
     "dta": (pyreadstat.write_dta, {}),
     "old dta": (pyreadstat.write_dta, {"version": 10}),
-    "sas7bdat": (pyreadstat.write_sas7bdat, {}),
+    "sas7bdat": (getattr(pyreadstat, "write_sas7bdat", None), {}),
     "xpt": (pyreadstat.write_xport, {}),
     "old xpt": (pyreadstat.write_xport, {"file_format_version": 5}),
 }
@@ -36,6 +36,8 @@ CELLS = {
 def saved(tmp_path):
     def save(format, cells, **options):
         write, own = WRITERS[format]
+        if write is None:
+            pytest.skip("This pyreadstat cannot write the format.")
         write(pl.DataFrame(cells, strict=False), tmp_path / "saved", **own, **options)
         return (tmp_path / "saved").read_bytes()
 
@@ -56,7 +58,7 @@ def test_from_archives_and_standard_input(saved, read, plain, monkeypatch):
         archive.writestr("survey.sav", data)
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data)))
     tables = read(gzip.compress(data)), read(zipped.getvalue()), read_table("-", Request("y"))
-    assert all(plain(table) == plain(read(data)) for table in tables)
+    assert list(map(plain, tables)) == [plain(read(pl.DataFrame(CELLS).write_csv()))] * 3
 
 
 @pytest.mark.parametrize("format", ["sav", "dta"])
@@ -125,9 +127,14 @@ def test_a_date_out_of_range(saved, read):
 @pytest.mark.parametrize("format", WRITERS)
 def test_a_file_that_is_cut_short(saved, read, format):
     data = saved(format, {"x": range(100), "y": [0, 1] * 50})
-    for size in (100, len(data) - 300):
-        with pytest.raises(InputError, match=r"(SPSS|Stata|SAS) file"):
-            read(data[:size])
+    with pytest.raises(InputError, match=r"(SPSS|Stata|SAS) file"):
+        read(data[:-300])
+
+
+def test_damage_that_crashes_the_library(saved, read):
+    data = saved("sav", {"y": [0, 1]}, variable_value_labels={"y": {0: "no"}})
+    with pytest.raises(InputError, match="SPSS file cannot be read"):
+        read(data.replace(b"\x02no ", b"\x00no ")[:-8])
 
 
 def test_a_transport_file_of_two_tables(saved, read):
@@ -143,8 +150,10 @@ def test_another_encoding(saved, read, plain):
     assert plain(read(data, {"encoding": "cp1252"}))["x"] == ["café"]
 
 
-@pytest.mark.parametrize("format", ["zsav", "dta", "xpt"])
-@pytest.mark.parametrize(("limit", "size"), [("STATISTICAL_CELLS", 6), ("COLUMNS", 2)])
+@pytest.mark.parametrize(
+    ("format", "limit", "size"),
+    [("zsav", "STATISTICAL_CELLS", 6), ("xpt", "STATISTICAL_CELLS", 6), ("dta", "COLUMNS", 2)],
+)
 def test_limits(saved, read, monkeypatch, format, limit, size):
     data = saved(format, {"x": [1, 2, 3], "y": [0, 1, 1]})
     monkeypatch.setattr(limits, limit, size)

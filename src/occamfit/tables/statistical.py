@@ -1,18 +1,17 @@
 """SPSS, Stata and SAS files, through pyreadstat."""
 
-import io
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from occamfit.arrays import Floats
 from occamfit.tables import limits
 from occamfit.tables.loaded import Loaded, Wanted, name_key
-from occamfit.tables.series import distinct_texts
+from occamfit.tables.readstat import Parsed, parse
 from occamfit.tables.source import Factorized, Unparsed, from_objects, quoted, written
 from occamfit.tables.table import InputError, Request, recode
 from occamfit.tables.text import plural, some_of
@@ -64,50 +63,35 @@ def statistical_format(data: bytes) -> Format | None:
 def read_statistical(data: bytes, format: Format, request: Request, encoding: str | None) -> Loaded:
     if format is _XPORT:
         _check_transport(data)
-    _, meta = _parse(data, format, encoding, metadataonly=True)
+    meta, rows, row_bytes, stored = _parse(data, format, encoding)
     limits.check(meta.number_columns, limits.COLUMNS, "The table", "columns")
-    _check_size(format, meta, meta.number_rows or 0)
-    # Some files do not state their rows, so reading stops at the first that is over a limit.
-    most = min(limit // max(each, 1) for each, limit, _ in _sizes(meta))
-    cells, meta = _parse(data, format, encoding, row_limit=most + 1)
-    rows = max(map(len, cells.values()), default=0)
-    _check_size(format, meta, rows)
+    subject = f"The {format.program} file"
+    limits.check(rows * meta.number_columns, limits.STATISTICAL_CELLS, subject, "cells", _ADVICE)
+    limits.check(rows * row_bytes, limits.UNPACKED_BYTES, subject, "bytes, unpacked", _ADVICE)
+    if not all(stored):
+        raise InputError(f"{subject} is damaged: a column has no name.")
 
     labelling, columns = _Labelling(request), {}
-    for name in meta.column_names:
+    for name, cells in stored.items():
+        shown_as = meta.original_variable_types[name] or ""
+        dates = None if isinstance(cells, Factorized) else _dates(cells, format, shown_as)
         labels = meta.variable_value_labels.get(name, {})
-        if meta.readstat_variable_types[name] == "string":
-            texts = distinct_texts(pl.Series(cells.pop(name), dtype=pl.String))
-            columns[name] = labelling.column(name, texts, labels)
-            continue
-        numbers = pl.Series(cells.pop(name), dtype=pl.Float64).to_numpy()
-        dates = _dates(numbers, format, meta.original_variable_types[name] or "")
-        columns[name] = labelling.column(name, numbers, labels) if dates is None else dates
+        columns[name] = labelling.column(name, cells, labels) if dates is None else dates
     source = Loaded(columns, rows)
     source.notices = labelling.notices()
     return source
 
 
-def _parse(data: bytes, format: Format, encoding: str | None, **options: Any) -> tuple[Any, Any]:
-    """Values that the file declares missing, such as Stata's .a, come as None."""
-    try:
-        import pyreadstat
-    except ImportError:
-        raise InputError(
-            f'{format.program} files need the "stats" extra: pip install ".[stats]"'
-        ) from None
-    options |= {"encoding": encoding, "output_format": "dict", "disable_datetime_conversion": True}
-    try:
-        cells, meta = getattr(pyreadstat, format.reader)(io.BytesIO(data), **options)
-    except Exception as error:  # Damage also shows as Python's own errors, of many types.
+def _parse(data: bytes, format: Format, encoding: str | None) -> Parsed:
+    if find_spec("pyreadstat") is None:
+        raise InputError(f'{format.program} files need the "stats" extra: pip install ".[stats]"')
+    if isinstance(parsed := parse(data, format.reader, encoding), str):
         advice = " Pass --encoding with the file's own, such as cp1252."
         raise InputError(
-            f"The {format.program} file cannot be read: {quoted(error)}."
-            + advice * bool(re.search("encoding|codec|character set", str(error)))
-        ) from None
-    if not all(meta.column_names):
-        raise InputError(f"The {format.program} file is damaged: a column has no name.")
-    return cells, meta
+            f"The {format.program} file cannot be read: {quoted(parsed)}."
+            + advice * bool(re.search("encoding|codec|character set", parsed))
+        )
+    return parsed
 
 
 def _check_transport(data: bytes) -> None:
@@ -116,19 +100,6 @@ def _check_transport(data: bytes) -> None:
         raise InputError("The SAS file is cut short: a transport file is made of 80-byte records.")
     if len(re.findall(_XPORT_HEADER + b"MEMB", data)) > 1:
         raise InputError("The SAS transport file holds several tables. Save one on its own.")
-
-
-def _sizes(meta: Any) -> list[tuple[int, int, str]]:
-    """What one row adds towards each limit."""
-    return [
-        (meta.number_columns, limits.STATISTICAL_CELLS, "cells"),
-        (sum(meta.variable_storage_width.values()), limits.UNPACKED_BYTES, "bytes, unpacked"),
-    ]
-
-
-def _check_size(format: Format, meta: Any, rows: int) -> None:
-    for each, limit, unit in _sizes(meta):
-        limits.check(rows * each, limit, f"The {format.program} file", unit, _ADVICE)
 
 
 def _dates(numbers: Floats, format: Format, shown_as: str) -> Unparsed | None:
