@@ -77,6 +77,10 @@ def test_int96_timestamps_far_from_today(tmp_path, plain, store_schema):
     moments = [datetime(1, 1, 1), datetime(1969, 1, 2, 3, 4, 5, 6000), None, datetime(9999, 12, 31)]
     path, options = str(tmp_path / "spark"), {"use_deprecated_int96_timestamps": True}
     pq.write_table(pa.table({"t": moments}), path, store_schema=store_schema, **options)
+    if pl.__version__.startswith("1.") and not store_schema:
+        with pytest.raises(InputError, match="polars>=2"):
+            read_table(path, Request())
+        return
     assert plain(read_table(path, Request()))["t"] == moments
     if not store_schema:
         old = read_table(path, VERSION_1)

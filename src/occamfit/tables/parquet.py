@@ -157,11 +157,25 @@ def _describe(
         for name, dtype in stored.items()
         if isinstance(dtype, pl.Datetime) and _is_nanoseconds(dtype)
     }
+    if coarser and pl.__version__.startswith("1."):
+        _refuse_overflow(file, [at for at, name in enumerate(stored) if name in coarser])
     index, counters = _saved_index(file)
     counters = {n: it for n, it in counters.items() if n not in types and name_key(n) in wanted}
     file = replace(file, retyped=stored | coarser if coarser else None, counters=counters)
     index += filter(_UNNAMED_INDEX.match, stored)
     return file, types | dict.fromkeys(counters, pl.Int64()), index
+
+
+def _refuse_overflow(file: RowRange, positions: list[int]) -> None:
+    """Polars 1 overflows before it converts. Spark writes whole microseconds, so that shows."""
+    if "ARROW:schema" in pl.read_parquet_metadata(file.data):  # It states the true unit.
+        return
+    for series in file.scan().select(pl.nth(positions)).collect():
+        if (series.alias("").to_physical() % 1000 != 0).any():
+            raise InputError(
+                f"Column {quoted(series.name)} may have dates outside 1677 to 2262, which this "
+                'Polars misreads. Upgrade it: pip install "polars>=2"'
+            )
 
 
 def _saved_index(file: RowRange) -> tuple[list[str], dict[str, range]]:

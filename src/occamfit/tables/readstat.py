@@ -51,8 +51,11 @@ def _parse(reader: str, encoding: str | None, columns: int, cells: int, size: in
     _, meta = read(metadataonly=True)
     row_bytes = sum(meta.variable_storage_width.values())
     most = min(cells // max(meta.number_columns, 1), size // max(row_bytes, 1))
-    if meta.number_columns > columns or (meta.number_rows or 0) > most:
-        return Parsed(meta, meta.number_rows or 0, row_bytes, {})
+    least = meta.number_rows or 0
+    if reader == "read_xport":  # Its rows follow the last header, with under 80 bytes of padding.
+        least = (len(data) - data.find(b"HEADER RECORD*******OBS") - 160) // max(row_bytes, 1) + 1
+    if meta.number_columns > columns or least > most:
+        return Parsed(meta, least, row_bytes, {})
     # Some files do not state their rows, so reading stops at the first that is over a limit.
     lists, meta = read(row_limit=most + 1)
     rows = max(map(len, lists.values()), default=0)

@@ -6,6 +6,7 @@ import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
+from string import ascii_uppercase, digits
 from xml.etree import ElementTree
 
 import polars as pl
@@ -123,9 +124,10 @@ def _facts(archive: zipfile.ZipFile, member: str, styles: list[int], stale: bool
     duration = rf'{_CELL}[^>]*\bs="(?:{"|".join(map(str, styles))})"[^>]*>\s*(?:{_FORMULA}\s*)?'
     for text in _blocks(archive, member):
         block = pl.Series([text])
-        filled = _places(_find(block, _FILLED_CELL))
-        rows = max(rows, filled["row"].to_numpy().max(initial=-1) + 1)
-        columns = max(columns, filled["column"].to_numpy().max(initial=-1) + 1)
+        names = _find(block, _FILLED_CELL).str.extract(r'\br="([A-Z]+[0-9]+)')
+        numbers = names.str.strip_chars_start(ascii_uppercase).cast(pl.Int64, strict=False)
+        rows = max(rows, numbers.drop_nulls().to_numpy().max(initial=0))
+        columns = max([columns, *map(_column_number, names.str.strip_chars_end(digits).unique())])
         # The parser holds the whole rectangle, however little of it is filled.
         advice = "Delete any stray cell far from the table."
         limits.check(rows * columns, limits.SHEET_CELLS, "A sheet", "cells", advice)
