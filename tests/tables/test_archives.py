@@ -23,7 +23,7 @@ def zipped(members, method=zipfile.ZIP_DEFLATED, **stated):
 
 def test_one_table_among_litter(read, plain):
     litter = dict.fromkeys(["d/", "__MACOSX/d/._a.csv", "d/.DS_Store", "Thumbs.db"], b"")
-    table = read(zipped(litter | {"d/a.csv": CSV}))
+    table = read(zipped(litter | {"d/licenses.csv": CSV}))
     assert (plain(table), table.notices) == (TABLE, ())
     table = read(zipped({"README.txt": b"Hello", "a.csv": CSV, "codebook.pdf": b"%PDF"}))
     assert plain(table) == TABLE

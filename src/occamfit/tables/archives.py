@@ -21,7 +21,7 @@ _GZIP, _ZIP = b"\x1f\x8b", (b"PK\x03\x04", b"PK\x05\x06")
 _OF_A_WORKBOOK = re.compile(r"\[Content_Types\]\.xml|xl/workbook\.(xml|bin)|content\.xml")
 _LITTER = re.compile(r"(^|/)(__MACOSX/|\.[^./]|(Thumbs\.db|desktop\.ini|_SUCCESS|)$)", re.I)
 _DOCUMENT = re.compile(
-    r"(^|/)(read_?me|licen[cs]e|copying)[^/]*$|\.(pdf|md|rtf|docx?|html?|png|jpe?g|names)$", re.I
+    r"(^|/)(read_?me|licen[cs]e|copying)(\.txt)?$|\.(pdf|md|rtf|docx?|html?|png|jpe?g|names)$", re.I
 )
 
 
