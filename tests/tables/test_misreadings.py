@@ -1,11 +1,13 @@
 """Cells that people write as numbers, gaps or one category, and what is said of the rest."""
 
+import io
 import sys
 from datetime import datetime
 
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
@@ -272,8 +274,9 @@ ORDER = ["low", "medium", "high", "extreme"]
     [
         pd.DataFrame({"x": pd.Categorical(["high", "low", None], ORDER, ordered=True)}),
         pl.DataFrame({"x": pl.Series(["high", "low", None], dtype=pl.Enum(ORDER))}),
+        pa.table({"x": pa.DictionaryArray.from_arrays([2, 0, None], ORDER, ordered=True)}),
     ],
-    ids=["pandas", "polars"],
+    ids=["pandas", "polars", "arrow"],
 )
 def test_an_ordered_categorical_is_read_along_its_order(cells, plain, X):
     table = from_frame(X)
@@ -283,6 +286,15 @@ def test_an_ordered_categorical_is_read_along_its_order(cells, plain, X):
     assert plain(later)["x"] == [4, 2, None]
     assert '"mild", which is none of the model\'s ordered levels' in later.notices[0]
     assert plain(from_frame(X, request=Request(kinds={"x": "text"})))["x"] == ["high", "low", None]
+
+
+def test_parquet_keeps_an_order_or_says_that_it_is_lost(read):
+    cells = pd.Series(pd.Categorical(["high", "low"], ORDER, ordered=True))
+    lost = read(pd.DataFrame({"x": cells}).to_parquet(), target=None)
+    assert 'cannot be read from Parquet, so it is not used: "x"' in lost.notices[0]
+    pl.DataFrame({"x": cells.tolist()}, {"x": pl.Enum(ORDER)}).write_parquet(saved := io.BytesIO())
+    kept = read(saved.getvalue(), target=None)
+    assert (kept.reading.of("x").levels, kept.notices) == (tuple(ORDER), ())
 
 
 def test_levels_that_are_numbers_are_matched_and_not_measured(read, plain):

@@ -11,7 +11,9 @@ from occamfit.tables.text import Label
 
 Data = Annotated[
     str,
-    Argument(metavar="DATA", help="CSV, xlsx, Parquet, SPSS, Stata, SAS, ARFF, or - for stdin."),
+    Argument(
+        metavar="DATA", help="CSV, xlsx, Parquet, SPSS, Stata, SAS, ARFF, zip, or - for stdin."
+    ),
 ]
 ModelFile = Annotated[str, Argument(metavar="MODEL", help="A model file.")]
 ModelOutput = Annotated[

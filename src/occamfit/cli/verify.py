@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -9,7 +10,7 @@ import typer
 from occamfit.cli import options
 from occamfit.cli.cluster import on_cluster
 from occamfit.cli.reading import with_reading_flags
-from occamfit.cli.terminal import progress_bar
+from occamfit.cli.terminal import progress_bar, tell
 from occamfit.tables.reading import Dialect
 
 
@@ -33,7 +34,7 @@ def run(
     from occamfit.core.audit.audit_file import check_words
     from occamfit.core.model_file import read_document
     from occamfit.tables.files import read_table
-    from occamfit.tables.parts import file_parts, map_parts
+    from occamfit.tables.parts import Parts, file_parts, map_parts, read_part
     from occamfit.verifier import request_for, verify_document
 
     document = read_document(model)
@@ -46,9 +47,12 @@ def run(
             from occamfit.learners.clock import Clock
 
             check_replayable(document)
-            verdict = replayed(document, read_table(data, request, dialect), Clock(report=show))
+            parts: Parts = [partial(read_part, read_table(data, request, dialect))]
+            verdict = replayed(document, parts[0](), Clock(report=show))
         else:
-            verdict = verify_document(document, file_parts(data, dialect, request), map_parts)
+            parts = file_parts(data, dialect, request)
+            verdict = verify_document(document, parts, map_parts)
     print(json.dumps(asdict(verdict)) if as_json else verdict)
     if not verdict.holds:
+        tell(parts[0]().notices)  # How the table was read may be why.
         raise typer.Exit(1)

@@ -12,7 +12,7 @@ import polars as pl
 
 from occamfit.tables import limits
 from occamfit.tables.headers import HEADER_WITHIN, count_named, wanted_keys
-from occamfit.tables.reading import Dialect
+from occamfit.tables.reading import Dialect, Reading
 from occamfit.tables.sheet import Records, Sheet
 from occamfit.tables.source import quoted
 from occamfit.tables.table import InputError, Request
@@ -24,12 +24,7 @@ _OTHER_ENCODING = "Pass --encoding with the file's own, such as cp1252 or utf-16
 
 
 def read_delimited(data: bytes, request: Request, dialect: Dialect) -> Sheet:
-    # Version 1 read every line break as LF, inside a quoted cell too.
-    newline = None if request.reading.version == 1 else ""
-    # A stored encoding is only suggested, since most will decode any file, right or wrong.
-    stored = request.reading.dialect.encoding
-    advice = f"The model's table was read with --encoding {quoted(stored)}." if stored else ""
-    lines = partial(_lines, data, dialect.encoding or "utf-8", newline, advice or _OTHER_ENCODING)
+    lines = partial(text_lines, data, request.reading, dialect)
     separator = _separator(dialect.separator) or _find_separator(lines(), request)
     records = _split(lines(), separator)
     sheet = Sheet(records, request, "line", dialect.header_rows, prefers_point=separator == ",")
@@ -52,7 +47,13 @@ def _separator(given: str | None) -> str | None:
     return separator
 
 
-def _lines(data: bytes, encoding: str, newline: str | None, advice: str) -> Iterator[str]:
+def text_lines(data: bytes, reading: Reading, dialect: Dialect) -> Iterator[str]:
+    # Version 1 read every line break as LF, inside a quoted cell too.
+    encoding, newline = dialect.encoding or "utf-8", None if reading.version == 1 else ""
+    advice = _OTHER_ENCODING
+    # A stored encoding is only suggested, since most will decode any file, right or wrong.
+    if stored := reading.dialect.encoding:
+        advice = f"The model's table was read with --encoding {quoted(stored)}."
     try:
         text = io.TextIOWrapper(io.BytesIO(data), encoding=encoding, newline=newline)
         read_line = partial(text.readline, limits.LINE_CHARACTERS + 1)
