@@ -155,7 +155,6 @@ def test_folder_names_are_columns(tmp_path, plain):
         ({"x": [1.0], "y": [None]}, "No row has a label"),
         ({"x": [1.0], "y": [1], "z": [1]}, 'column "z"'),
         ({"x": ["1"], "y": [1]}, 'column "x"'),
-        ({"x": [1.0, float("inf")], "y": [1, 1]}, r"row 2 of .*b\.parquet"),
     ],
 )
 def test_faults_in_parts(tmp_path, second, message):
@@ -164,6 +163,13 @@ def test_faults_in_parts(tmp_path, second, message):
     request = Request(target="y", kinds={"x": "number"}, infer_others=False)
     with pytest.raises(InputError, match=message):
         read_table(str(tmp_path), request)
+
+
+def test_a_faulty_cell_is_placed_in_its_part(tmp_path):
+    for name, cells in {"a": ["1"], "b": ["2", "low"]}.items():
+        pl.DataFrame({"x": cells}).write_parquet(tmp_path / f"{name}.parquet")
+    with pytest.raises(InputError, match=r"row 2 of .*b\.parquet"):
+        read_table(str(tmp_path), Request(kinds={"x": "number"}, infer_others=False))
 
 
 def test_the_stated_limits(read):

@@ -44,22 +44,21 @@ def collected(X: Any) -> Any:
     if hasattr(type(X), "schema") and not is_read_as_it_is:
         import narwhals
 
-        return _with_order(narwhals.from_native(X).lazy().collect())
+        frame = narwhals.from_native(X).lazy().collect().to_polars()
+        return _with_order(frame, X) if _is(X, "pyarrow", "Table") else frame
     return X
 
 
-def _with_order(frame: Any) -> Any:
-    """A Narwhals frame for Polars, which would forget the order of an Arrow dictionary."""
-    import narwhals
+def _with_order(frame: Any, arrow: Any) -> Any:
+    """Polars forgets the order of an Arrow table's ordered dictionaries."""
     import polars as pl
 
-    converted = frame.to_polars()
-    for at, series in enumerate(frame.iter_columns()):
-        if series.dtype == narwhals.Categorical and narwhals.is_ordered_categorical(series):
-            order = pl.Enum(list(map(str, series.cat.get_categories())))
-            cells = converted.to_series(at).alias("").cast(pl.String).cast(order)
-            converted.replace_column(at, cells.alias(series.name))
-    return converted
+    for at, column in enumerate(arrow.columns):
+        if getattr(column.type, "ordered", False):
+            levels = pl.Series(column.combine_chunks().dictionary).cast(pl.String)
+            cells = frame.to_series(at).alias("").cast(pl.String).cast(pl.Enum(levels))
+            frame.replace_column(at, cells.alias(frame.columns[at]))
+    return frame
 
 
 def read_frame(X: Any, request: Request, y: Any = None, groups: Any = None) -> Table:
