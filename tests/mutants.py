@@ -449,7 +449,8 @@ SETTINGS = {
     "the words for a gap are free": ("for word in words)", "for word in ())", WEIGHTS),
     "a column's words for a gap are free": ("in set(own.na)", "in ()", WEIGHTS),
     "which column has a word is free": ("naming += math.log(columns + 1)", "pass", WEIGHTS),
-    "reading limits as values is free": ("* own.numeric", "* 0", WEIGHTS),
+    "reading limits as values is free": ("(own.numeric + ", "(", WEIGHTS),
+    "reading levels in order is free": (" + bool(own.levels)", "", WEIGHTS),
 }
 CERTIFICATE = {
     "a family's comparisons do not share δ": (

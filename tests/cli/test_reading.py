@@ -4,8 +4,13 @@ import csv
 import io
 import json
 import shlex
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
 from datetime import date, timedelta
 from pathlib import Path
+from runpy import run_path
 
 import numpy as np
 import pandas as pd
@@ -226,3 +231,40 @@ def test_every_command_gives_the_clean_result(occamfit, form):
 def test_a_bad_flag_is_named(occamfit, flags):
     save()
     assert flags[0] in occamfit(*FIT, *flags, status=2).err
+
+
+def test_exports_know_the_column_in_which_a_point_marks_thousands(occamfit):
+    frame = written("level", "{}.000".format).assign(ratio="5.742")
+    frame.loc[0, "level"] = "1.000.000"
+    save(frame)
+    occamfit(*FIT)
+    expected = predictions(occamfit("predict", "model.json", "data.csv"))
+    assert 40 < expected.count("yes") < 80
+    occamfit("verify", "model.json", "data.csv")
+    occamfit("export", "model.json", "-o", "rule.py")
+    assert list(map(run_path("rule.py")["predict"], frame.to_dict("records"))) == expected
+    with closing(sqlite3.connect(":memory:")) as database:
+        frame.astype(str).to_sql("data", database)
+        query = occamfit("export", "model.json", "--format", "sql").out
+        assert [row[-1] for row in database.execute(query)] == expected
+
+
+def test_the_lone_checker_shows_the_reading_and_declines_a_table_that_needs_flags(occamfit):
+    def check():
+        done = subprocess.run(
+            [sys.executable, "check.py", "model.json", "data.csv"], capture_output=True
+        )
+        return done.returncode, done.stdout.decode()
+
+    save(written("level", "{}.000".format))
+    occamfit(*FIT, "--decimal", ",", "--also-na", "ward=South wing")
+    occamfit("export", "model.json", "--format", "check", "-o", "check.py")
+    assert check()[0] == 2
+    save(CLEAN.assign(level=LEVELS * 1000))
+    status, printed = check()
+    assert (status, "'na': ['South wing']" in printed) == (0, True)
+    X = CLEAN[["ward"]].assign(level=pd.cut(LEVELS, [0, 50, 100, 200], labels=["c", "b", "a"]))
+    library.save(library.OccamTreeClassifier().fit(X, CLEAN.outcome), "model.json")
+    save(X.assign(outcome=OUTCOMES))
+    status, printed = check()
+    assert (status, "'levels': ['c', 'b', 'a']" in printed) == (0, True)

@@ -61,6 +61,7 @@ def weight(settings=TREE, route=ROUTE, of=None):
         ((TREE, ROUTE, header(na=(*USUAL_GAPS, "999"))), PLAIN / 8 * (1 / 40 / 16)),
         ((TREE, ROUTE, header_with(ColumnReading(na=("999",)))), PLAIN / 8 * (1 / 40 / 5 / 16)),
         ((TREE, ROUTE, header_with(ColumnReading(numeric=True))), PLAIN / 8 * (1 / 40 / 5)),
+        ((TREE, ROUTE, header_with(ColumnReading(levels=("a",)))), PLAIN / 8 * (1 / 40 / 5)),
     ],
 )
 def test_worked_examples(arguments, expected):
@@ -75,7 +76,7 @@ def test_a_settings_values_weigh_at_most_one(name):
 
 def test_the_names_of_changes_weigh_at_most_one():
     names = code.COMMON.keys() - {"learner", "holdout", "seed"} | {"keep_case", "any other"}
-    names |= {"positive", "a further word", "a column's word", "numeric"}
+    names |= {"positive", "a further word", "a column's word", "numeric", "levels"}
     assert len(names) * code.NAME + sum(code.OF_COLUMNS.values()) <= 1
 
 

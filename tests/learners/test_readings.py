@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import occamfit
+from occamfit.api.files import as_record
 from occamfit.core.conditions import AtMost, Below, OneOf, phrase
 from occamfit.core.header import Header
 from occamfit.learners.registry import LEARNERS
@@ -50,8 +51,25 @@ def test_groups_follow_the_order_of_the_levels(tmp_path):
     assert occamfit.verify(result, STAGES, PLACES > 5).reasons == ()
 
 
+def test_the_verifier_lists_the_levels_of_a_certificates_groups():
+    rule = occamfit.OccamTreeClassifier().fit(STAGES[["z"]], NOISE > 0)
+    verdict = occamfit.verify(
+        occamfit.certify(rule, STAGES, NOISE > 0, by="stage"), STAGES, NOISE > 0
+    )
+    assert verdict.reasons == ()
+    assert any("levels of stage, and their order" in it for it in verdict.unchecked)
+
+
+@pytest.mark.parametrize(("version", "answers"), [(1, ["yes", "no"]), (2, ["no", "yes"])])
+def test_a_written_model_reads_cells_by_its_formats_rules(version, answers):
+    split = {"id": 0, "column": "x", "in": [".", "x2"], "yes": 1, "no": 2}
+    nodes = [split, {"id": 1, "label": "yes"}, {"id": 2, "label": "no"}]
+    rule = {"format_version": version, "target": "y", "model": {"form": "tree", "nodes": nodes}}
+    assert as_record(rule).model.predict(pd.DataFrame({"x": [".", "x²"]})).tolist() == answers
+
+
 @pytest.mark.filterwarnings("error::RuntimeWarning")
-@pytest.mark.parametrize("name", LEARNERS.keys() - {"auto"})
+@pytest.mark.parametrize("name", sorted(LEARNERS.keys() - {"auto"}))
 def test_every_learner_learns_from_a_column_with_infinities(name, tmp_path):
     X = pd.DataFrame({"ratio": np.where(abs(NOISE) > 1.9, np.copysign(np.inf, NOISE), NOISE)})
     learner = LEARNERS[name].load()().fit(X, NOISE > 0)
@@ -102,7 +120,16 @@ def test_a_split_on_an_id_leaves_a_doubt(name):
     )
 
 
-def test_measurements_that_all_differ_are_no_id():
-    X = pd.DataFrame({"income": IDS["record"]})
-    fitted = occamfit.OccamTreeClassifier().fit(X, X.income > X.income.median())
+@pytest.mark.parametrize(
+    "values",
+    [
+        IDS["record"],
+        np.sort(IDS["record"][:60]),
+        RANDOM.integers(0, 200, 120),
+        PLACES * 9 + PLACES[::-1],
+    ],
+    ids=["all differ", "sorted", "ties", "many ties"],
+)
+def test_a_lone_measurement_is_no_id(values):
+    fitted = occamfit.OccamTreeClassifier().fit(values[:, None], values > np.median(values))
     assert not any("like an id" in it for it in fitted.notices_)

@@ -37,6 +37,37 @@ def test_a_repeated_column_counts_once_if_it_is_equal_in_every_row(read, plain):
         assert 'Columns 1 and 3 are both named "x", and are equal' in table.notices[0]
 
 
+def test_different_columns_of_one_name_are_refused_only_if_one_is_read(read, plain):
+    text = "x,done,x,done,y\n95,1,95.0,2,a\n"
+    with pytest.raises(
+        InputError, match='2 and 4 are both named "done", but they differ on line 2'
+    ):
+        read(text)
+    table = read(text, ignore=("done",))
+    assert (plain(table), table.width, table.ignored) == ({"x": [95], "y": ["a"]}, 3, 2)
+
+
+def test_a_header_above_a_saved_index_is_found_without_a_target(read, plain):
+    assert plain(read(pd.DataFrame(EXPECTED).to_csv(), target=None)) == EXPECTED
+
+
+def test_a_row_that_repeats_numbered_names_is_data(read):
+    assert read("0,1,2\n1,1,0\n0,1,2\n", target="2").rows == 2
+
+
+def test_header_rows_never_skips_data(read):
+    with pytest.raises(InputError, match="--header-rows 2 would skip line 3, which is like"):
+        read("Labs,Labs,\n" + HEADER + BODY, {"header_rows": 2})
+
+
+@pytest.mark.parametrize(
+    ("start", "name"), [(b"ARROW1\0\0", "Feather"), (b"X\n\0\0\0\3", "R's own files")]
+)
+def test_a_format_that_is_not_read_is_named(read, start, name):
+    with pytest.raises(InputError, match=name):
+        read(start + bytes(40))
+
+
 @pytest.mark.parametrize("body", [BODY, WORDS, "1,1,0\n2,3,1\n4,5,0\n6,7,1\n"])
 def test_a_missing_header_is_named(read, body):
     with pytest.raises(InputError, match=r"seems to have no header: line 1 .* --no-header"):
@@ -82,6 +113,18 @@ def test_a_model_skips_the_second_header_that_it_knows_and_never_a_row_of_data(r
     later = {"kinds": {"ward": "text"}, "infer_others": False, "reading": table.reading}
     for saved in text, HEADER + BODY:
         assert plain(read(saved, **later))["ward"] == EXPECTED["ward"]
+
+
+def test_further_rows_are_known_by_columns_that_the_model_does_not_use(read):
+    text = HEADER + "Dose,,Cured?\n" + BODY
+    later = {"kinds": {"ward": "text"}, "reading": read(text, {"header_rows": 2}).reading}
+    assert read(text, target=None, infer_others=False, **later).rows == len(ROWS)
+
+
+def test_a_stored_separator_beats_one_that_only_gives_more_columns(read):
+    text, flags = "a,b,c;yes\nd,e,f;no\n", {"header_rows": 0, "separator": ";"}
+    reading = read(text, flags, target="column 2").reading
+    assert read(text, target="column 2", reading=reading).target.classes == ("no", "yes")
 
 
 def test_a_stored_separator_is_preferred_but_not_forced(read, plain):

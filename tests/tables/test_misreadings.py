@@ -52,6 +52,8 @@ def as_model(reading, kind="number"):
         (["37.5°C", "−2 °C"], [37.5, -2], "°C"),
         (["37℃", "38.5 ℃"], [37, 38.5], "℃"),
         (["45°", "90°"], [45, 90], "°"),
+        (["4.5 10^9/L", "11 10^9/L"], [4.5, 11], "10^9/L"),
+        (["5 µg", "6 ug"], [5, 6], "µg"),
         (["1 day", "12 days"], [1, 12], "days"),
         (["60 mL/min/1.73m2", "1e2 ml/min/1.73m2"], [60, 100], "ml/min/1.73m2"),
         (["120 mm Hg", "80 mm Hg"], [120, 80], "mm Hg"),
@@ -75,6 +77,7 @@ def test_numbers(cells, plain, written, values, unit):
         (["5 mg", "10 mg", "1 g"], 'mixes units, as in "1 g", "5 mg"'),
         (["5 m", "5 ms"], "mixes units"),
         (["5 mg", "6 mg", "7 mg", 8], 'only some cells have a unit.* --numeric "x"'),
+        ([*AMOUNTS, *["3 months"] * 20], "only some cells have a unit.* as plain numbers.$"),
         (["<120"] * 30 + AMOUNTS, '"<120" is a limit.* --numeric "x"'),
         (["≥ 60"] * 5 + [20, 30], '"≥ 60" is a limit'),
         (["<5 mg"] * 5 + ["20 mg", "30 mg"], '"<5 mg" is a limit'),
@@ -82,6 +85,7 @@ def test_numbers(cells, plain, written, values, unit):
         (["-"] * 30 + AMOUNTS, 'many cells are numbers, but 30 are not.* --also-na "x=-"'),
         (["not done"] * 9 + [1, 2, 3], '--also-na "x=not done"'),
         (["--"] * 9 + [f"2024-01-0{it}" for it in "123"], "many cells are dates"),
+        ([f"{it}g" for it in AMOUNTS], '"g" may be a unit.* --numeric "x"'),
         ([f"~{it}" for it in AMOUNTS], 'hold a number.* "~'),
         ([f"USD {it}" for it in AMOUNTS], "hold a number"),
         ([f"{it}/80" for it in AMOUNTS], "hold a number"),
@@ -108,6 +112,8 @@ def test_numbers_that_become_categories_are_noticed(cells, written, said):
         [f"R{it:02}" for it in range(16)],
         ["+", "-", "++"],
         ["3 May", "4 May"],
+        ["1A", "2A", "3A"],
+        ["1½", "2½"],
         ["3 pm", "4 pm"],
         ["A+", "A-", "A", "AB"],
     ],
@@ -122,7 +128,10 @@ def test_numeric_reads_zeros_limits_and_one_unit(cells, plain):
     table = cells(["007", "<5", ">= 90 mg", "12 mg"], reading=NUMERIC, from_flags=True)
     assert plain(table)["x"] == [7, 5, 90, 12]
     assert table.reading.of("x") == ColumnReading(numeric=True, unit="mg")
-    assert table.notices == ('Column "x": a limit, such as "<5", is read as a value.',)
+    assert table.notices == (
+        'Column "x": a limit, such as "<5", is read as a value.',
+        'Column "x": cells with no unit are taken to be in "mg".',
+    )
     with pytest.raises(InputError, match=r'"1 g" is not a number.*unit, "mg"'):
         cells(["5 mg", "6 mg", "1 g"], reading=NUMERIC, from_flags=True)
     with pytest.raises(InputError, match="both numbers and text"):
@@ -139,8 +148,33 @@ def test_a_model_takes_its_own_unit_or_none(cells, plain):
     assert plain(cells(["2 MG", 3], **in_mg))["x"] == [2, 3]
     with pytest.raises(InputError, match=r'"2 g" is not a number.*unit, "mg"'):
         cells(["2 g"], **in_mg)
-    with pytest.raises(InputError, match=r'"2 g" is not a number.*fit again with --numeric'):
+    with pytest.raises(InputError, match=r'"2%" is not a number.*unit, "mg"'):
+        cells(["2%"], **in_mg)
+    with pytest.raises(InputError, match=r'"2 g" is not a number. Convert it to a plain number'):
         cells(["2 g"], **as_model(Reading()))
+    with pytest.raises(InputError, match=r'"<2" is not a number.*fit again with --numeric'):
+        cells(["<2"], **as_model(Reading()))
+
+
+@pytest.mark.parametrize(
+    ("written", "said"),
+    [
+        (["8.7%", "9.1"], 'mixes units, as in "8.7%", "9.1"'),
+        (["$5", "£7"], 'mixes units, as in "$5", "£7"'),
+        (["5 mU/L", "5 MU/L"], '"MU/L" is taken for the unit "mU/L"'),
+        (["4 West", "5 West"], 'the unit "West". If they are categories, --categorical'),
+        (["EU", "NA", "APAC"], '"NA" is read as a gap. If it is a category, pass --na ""'),
+        (["Na", "K", "Cl"], '"Na" is read as a gap'),
+    ],
+    ids=lambda it: ascii(it)[:20],
+)
+def test_a_doubtful_reading_is_noticed(cells, written, said):
+    assert said in cells(written).notices[0]
+
+
+@pytest.mark.parametrize("written", [["5%", "0"], ["$5", "7"], ["YES", "NA", "NO"], ["a", "NA"]])
+def test_a_plain_one_is_not(cells, written):
+    assert cells(written).notices == ()
 
 
 def test_held_out_rows_cannot_quietly_make_text_of_measurements(cells):
@@ -158,6 +192,7 @@ def test_held_out_rows_cannot_quietly_make_text_of_measurements(cells):
 )
 @example("162 mg")
 @example("−Inf")
+@example("İnf")
 def test_whatever_can_be_a_measurement_looks_typed_and_is_no_date(cell):
     if measurement_readings(cell, None, limits=False):
         assert looks_typed(text_key(cell, keep_case=False))
@@ -201,6 +236,11 @@ def test_ordinary_extremes_are_not(cells, values):
     assert cells([*values] * 2).notices == ()
 
 
+def test_a_sentinel_among_the_labels_is_noticed_with_a_flag_that_a_shell_leaves_alone(read):
+    (notice,) = read("x,$y\n1,0\n2,1\n3,-999\n", target="$y").notices
+    assert notice.endswith("add --also-na '$y=-999'.")
+
+
 CODED = "level,ward,visits,y\n99,NA,99,a\n5,east,99.0,b\n7,west,1,a\n"
 
 
@@ -224,6 +264,15 @@ def test_a_word_for_one_column(read, plain):
         read(CODED, reading=reading("vists"), from_flags=True)
 
 
+def test_a_word_that_matches_nothing_is_reported(read):
+    own = Reading(columns={"visits": ColumnReading(na=("97,98,99",))})
+    assert (
+        'No cell of "visits" is "97,98,99"' in read(CODED, reading=own, from_flags=True).notices[-1]
+    )
+    everywhere = Reading((*USUAL_GAPS, "-1"))
+    assert "No cell has a number" in read(CODED, reading=everywhere, from_flags=True).notices[-1]
+
+
 def test_the_notice_of_unlabelled_rows_names_the_word(read):
     text = "x,y\n1,NA\n2,EU\n3,NA\n4,\n"
     for table in read(text), from_frame([[1]] * 4, ["NA", "EU", "NA", None]):
@@ -233,7 +282,7 @@ def test_the_notice_of_unlabelled_rows_names_the_word(read):
 
 def test_years_of_two_digits(cells, read, plain):
     (notice,) = cells(["25/03/65", "25/03/70"]).notices
-    assert '"25/03/70" is in 1970 and "25/03/65" in 2065. --years-from' in notice
+    assert '"25/03/70" is in 1970 and "25/03/65" is in 2065. If that is wrong' in notice
     assert "--years-from" in cells(["25-Mar-44", "25-Mar-52"]).notices[0]
     assert cells(["25/03/21", "25/03/24"]).notices == ()
     assert cells(["25/03/1970", "25/03/2005"]).notices == ()
@@ -328,22 +377,46 @@ def test_a_stored_flag_settles_what_a_later_table_leaves_open(
     )
 
 
-def test_a_point_that_was_found_to_mark_thousands_is_stored_as_the_flag_would_be(cells):
-    assert cells(["1.234", "0,5"]).reading.dialect == Dialect(decimal=",")
-    for written in ["1.234", "0.5"], ["1,5", "0,5"], ["1,234", "1,234.5"]:
-        assert cells(written).reading.dialect == Dialect()
+def test_a_point_that_was_found_to_mark_thousands_is_stored_for_its_column_alone(read, plain):
+    text = "x,ratio,y\n1.234.567,5.742,a\n12.345,1.125,a\n"
+    table = read(text)
+    assert table.reading == Reading(columns={"x": ColumnReading(decimal=",")})
+    again = read(text, kinds={"x": "number", "ratio": "number"}, reading=table.reading)
+    assert (
+        plain(again)
+        == plain(table)
+        == {"x": [1234567, 12345], "ratio": [5.742, 1.125], "y": ["a", "a"]}
+    )
 
 
-def test_a_stored_flag_yields_to_a_given_one_and_is_not_used_against_the_evidence(read, plain):
+def test_a_stored_flag_yields_to_a_given_one_and_is_noticed_if_other_columns_differ(read, plain):
     request = as_model(Reading(dialect=Dialect(decimal=",")))
     table = read(column("1.234"), {"decimal": "."}, **request)
     assert (plain(table)["x"], table.reading.dialect.decimal) == ([1.234], ".")
-    with pytest.raises(InputError, match="--decimal"):
-        read("x,z,y\n1.234,0.5,a\n", **request)
+    table = read("x,z,y\n1.234,0.5,a\n", **request)
+    assert plain(table)["x"] == [1234]
+    assert 'is read with --decimal ",", as the model\'s table was' in table.notices[0]
+
+
+@pytest.mark.parametrize(
+    "reading", [Reading(("9.999",)), Reading(columns={"x": ColumnReading(("9.999",))})]
+)
+@pytest.mark.parametrize("kind", ["number", "text"])
+def test_a_word_with_two_readings_is_a_gap_whatever_the_kind(read, reading, kind):
+    request = as_model(reading, kind)
+    in_array = from_frame(np.array([[9.999], [0.5]]), request=Request(**request))
+    for table in read(column("9.999", "0.5"), **request), in_array:
+        assert table.columns[0].gaps().tolist() == [True, False]
+
+
+def test_two_flags_may_spell_one_column_in_two_ways(read):
+    flags = {"X": ColumnReading(numeric=True), "x": ColumnReading(na=("nd",))}
+    table = read(column("<5", "nd"), reading=Reading(columns=flags), from_flags=True)
+    assert table.reading.columns == {"x": ColumnReading(("nd",), numeric=True)}
 
 
 @given(st.sampled_from([1, 2]), st.sampled_from([USUAL_GAPS, ()]), st.sampled_from([None, 0, 2]))
 def test_a_reading_survives_json(version, na, rows):
-    own = ColumnReading(("9",), True, "mg", ("a", "b"))
+    own = ColumnReading(("9",), True, "mg", ("a", "b"), ",")
     reading = Reading(na, True, version, {"x": own}, Dialect(decimal=",", header_rows=rows), ("q",))
     assert Reading.from_json(reading.to_json(), version) == reading

@@ -12,6 +12,7 @@ from occamfit.core.hashing import row_hashes
 from occamfit.core.header import Header
 from occamfit.tables import limits
 from occamfit.tables.files import read_table
+from occamfit.tables.reading import ColumnReading, Reading
 from occamfit.tables.table import InputError, Request
 
 WRITERS = {
@@ -70,18 +71,20 @@ def test_value_labels(saved, read, plain, format):
     }
     cells = {"sex": [1, 2, None], "age": [30, 90, 41], "y": [1, 0, 1]}
     data = saved(format, cells, variable_value_labels=labels)
-    table = read(data)
-    assert plain(table) == {
+    with pytest.raises(InputError, match=r'"90 or more" is not a number.*--numeric "age" reads'):
+        read(data)
+    by_codes = Reading(columns={"age": ColumnReading(numeric=True)})
+    assert plain(read(data, reading=by_codes)) == {
         "sex": ["man", "woman", None],
         "age": [30, 90, 41],
         "y": ["ill", "0", "ill"],
     }
-    assert '"age" ("90 or more" for 90)' in table.notices[0]
-    assert not read(data, ignore=("age",)).notices
     assert plain(read(data, kinds={"age": "text"}))["age"] == ["30", "90 or more", "41"]
-    # A model's numbers stay numbers in a file that happens to hold only labelled ones.
-    old = saved(format, {"age": [90], "y": [1]}, variable_value_labels={"age": labels["age"]})
-    assert plain(read(old, kinds={"age": "number"}, infer_others=False))["age"] == [90]
+    # A model's kinds may choose the codes to predict, but not where that could be certified.
+    as_model = {"kinds": {"age": "number"}, "infer_others": False}
+    assert plain(read(data, target=None, **as_model))["age"] == [30, 90, 41]
+    with pytest.raises(InputError, match="It is a value label"):
+        read(data, **as_model)
 
 
 def test_declared_gaps(saved, read, plain):

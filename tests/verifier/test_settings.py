@@ -39,6 +39,7 @@ def test_each_kind_of_change(parameters, changes):
         ({"na": ["999"]}, 1 / 16),
         ({"columns": {"x": {"na": ["999"]}}}, 1 / 4 / 16),
         ({"columns": {"x": {"numeric": True, "unit": "mg"}}}, 1 / 4),
+        ({"columns": {"x": {"levels": ["a"]}}}, 1 / 4),
     ],
 )
 def test_each_change_to_the_reading(reading, change):

@@ -18,6 +18,9 @@ def run(
     target: Annotated[
         str | None, Option(metavar="COLUMN", help="The column to predict, to check it too.")
     ] = None,
+    ignore: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="Leave out a column. Repeatable.")
+    ] = None,
     as_json: options.Json = False,
     *,
     cells: CellFlags,
@@ -31,6 +34,6 @@ def run(
     from occamfit.tables.files import read_table
 
     with progress_bar("Reading"):
-        table = read_table(data, cells.request(target=target, lenient=True), dialect)
-        inspection = Inspection.of(table)
+        request = cells.request(target=target, ignore=tuple(ignore or ()), lenient=True)
+        inspection = Inspection.of(read_table(data, request, dialect))
     print(json.dumps(asdict(inspection), allow_nan=False) if as_json else inspection)

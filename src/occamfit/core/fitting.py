@@ -135,6 +135,8 @@ def _check_learnable(table: Table) -> None:
         raise InputError(
             f"The target {labels.name!r} has only one class, {labels.classes[0]!r}. "
             "A classifier needs at least two."
+            + " Rows whose label is a word for a gap are left out."
+            * bool(table.unlabelled)
         )
     if table.rows >= _FEWEST_ROWS_TO_SUSPECT_IDS and len(labels.classes) > 0.9 * table.rows:
         raise InputError(

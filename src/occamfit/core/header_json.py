@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from occamfit.core.header import ColumnType, Header
-from occamfit.tables.reading import Reading
+from occamfit.tables.reading import GAPS_OF_VERSION_1, Reading
 from occamfit.tables.table import InputError
 
 
@@ -26,7 +26,8 @@ def header_from_json(
     fields: Mapping[str, Any], version: int, implied: tuple[ColumnType, ...] = ()
 ) -> Header:
     """`implied` stands in for columns that are not listed."""
-    reading = Reading.from_json(fields["reading"], version) if "reading" in fields else Reading()
+    reading = Reading() if version > 1 else Reading(GAPS_OF_VERSION_1, version=1)
+    reading = Reading.from_json(fields["reading"], version) if "reading" in fields else reading
     columns = tuple(map(_column_from_json, fields["columns"])) if "columns" in fields else implied
     considered = int(fields.get("columns_considered", max(len(columns), 1)))
     classes = tuple(fields.get("classes", ()))

@@ -120,7 +120,7 @@ def _reading_changes(reading: Reading, columns: int) -> Iterator[float]:
     naming += math.log(columns + 1)  # It may be the target.
     for own in reading.columns.values():
         yield from (naming + value_nats("na", word) for word in set(own.na))
-        yield from [naming] * own.numeric
+        yield from [naming] * (own.numeric + bool(own.levels))
 
 
 def _value_changes(parameters: Mapping[str, Any], header: Header, columns: int) -> Iterator[float]:

@@ -38,13 +38,14 @@ _DIGITS = {
 _USUAL_FRACTION = re.compile(r"-?[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,})")
 _CODE = re.compile(r"0[0-9]+(?:\.0+)?")
 _FULL_WIDTH = {0xFEE0 + code: code for code in range(0x21, 0x7F)}
-_INFINITY = re.compile(r"([+-]?)(?:inf|infinity|∞)", re.IGNORECASE)
+_INFINITY = re.compile(r"([+-]?)(?:inf|infinity|∞)", re.IGNORECASE | re.ASCII)
 _LIMIT = re.compile(r"\A(?:[<>]=?|[≤≥])\s*")
 _MEASUREMENT = re.compile(
     r"([+-]?[0-9.,'\s]{0,30}[0-9](?:[eE][+-]?[0-9]+)?)\s*"
-    r"((?:[^\W\d_]|[/°℃℉‰×])(?:[^\W_]|[/°^*·.%]|\s(?!\d)){0,24})"
+    r"((?:[^\W\d_]|[/°℃℉‰×]|(?<=\s)10[*^])(?:[^\W_]|[/°^*·.%]|\s(?!\d)){0,24})"
 )
-_AS_IN_DATES = re.compile(rf"(?i)/\d|/?(?:{'|'.join(MONTH_NUMBERS)}|am|pm)(?![a-z])")
+# The rest of a date or a time, or a fraction or a power such as ½ and ²
+_NO_UNIT = re.compile(rf"(?i)[²³¹¼-¾⁰-₉⅐-↉①-⓿]|/\d|/?(?:{'|'.join(MONTH_NUMBERS)}|am|pm)(?![a-z])")
 
 _TIME = re.compile(
     r"(?:t|,? )(?P<hour>[0-9]{1,2}):(?P<minute>[0-9]{2})"
@@ -107,15 +108,21 @@ def without_limit(text: str) -> str:
 def split_unit(text: str) -> tuple[str, str]:
     """From "162 mg", the number and the unit. Any other cell has an empty unit."""
     found = _MEASUREMENT.fullmatch(text := plainly(text))
-    if not found or number_readings(text) or _AS_IN_DATES.match(found[2]):
+    if not found or number_readings(text) or _NO_UNIT.match(found[2]):
         return text, ""
     # The code of a certificate counts on this.
     return (found[1], found[2]) if looks_typed(text_key(text, False)) else (text, "")
 
 
+def symbol_in(text: str) -> str:
+    """Its sign of a percentage or a currency, if any."""
+    found = re.search(f"%|{_CURRENCY}", text)
+    return found[0] if found else ""
+
+
 def unit_key(unit: str) -> str:
     """The form in which "Days" and "day" are equal, but "ms" and "m" are not."""
-    key = text_key(unit, keep_case=False)
+    key = text_key(unit, keep_case=False).replace("μ", "u")
     return key.removesuffix("s") if len(key) > 3 and key.isalpha() else key
 
 
@@ -123,7 +130,7 @@ def measurement_readings(text: str, unit: str | None, limits: bool) -> Readings:
     """A number as format version 2 reads it: bare, infinite, or in this unit. None allows any."""
     text = without_limit(text) if limits else plainly(text)
     if readings := number_readings(text):
-        return readings
+        return {} if unit and symbol_in(text) else readings
     if infinity := _INFINITY.fullmatch(text):
         return dict.fromkeys(MARKS, -LARGEST if infinity[1] == "-" else LARGEST)
     number, own = split_unit(text)

@@ -17,14 +17,14 @@ from occamfit.tables.cells import (
     LAST_MOMENT,
     Readings,
     measurement_readings,
-    number_readings,
     split_unit,
     without_limit,
 )
 from occamfit.tables.gaps import GapFinder
 from occamfit.tables.inference import common_unit, infer
-from occamfit.tables.reading import PLAINLY, ColumnReading, Dialect, Reading
-from occamfit.tables.source import Factorized, Source, Unparsed, quoted, written
+from occamfit.tables.measurements import measurement_notices, numbers_as_categories
+from occamfit.tables.reading import PLAINLY, ColumnReading, Reading
+from occamfit.tables.source import Factorized, Source, Unparsed, as_argument, quoted, written
 from occamfit.tables.table import Column, InputError, Kind, Rows, ValueNotice, recode
 from occamfit.tables.text import text_key
 from occamfit.tables.values import ValueParser
@@ -32,6 +32,7 @@ from occamfit.tables.values import ValueParser
 _EXACT_INTEGERS = 2**53
 _KINDS: tuple[Kind, ...] = ("number", "date")
 _WAYS_OUT = "--categorical reads the column as categories, and --ignore leaves it out."
+_FLAGS = {"number": "--decimal", "date": "--date-format"}
 _AMBIGUOUS = {
     "number": 'has two readings. Pass --decimal "." or --decimal "," to name the decimal mark.',
     "date": "has two readings. Pass --date-format dmy or --date-format mdy to name the order.",
@@ -49,8 +50,6 @@ class ColumnParser:
         self.notices: list[str] = []
         self.found = dict(reading.columns)
         """With the units and levels that were inferred."""
-        self.inferred = Dialect()
-        """Says if 1.234 was taken for 1234, which an export cannot tell from one cell."""
         self._parsers = {kind: ValueParser(source, kind, reading) for kind in _KINDS}
         self.gaps = GapFinder(reading, self._parsers)
 
@@ -173,7 +172,9 @@ class ColumnParser:
             readings = [self._parsers[kind].readings(cell, own) for cell in cells.distinct]
         if kind == "text":
             column = self._text(cells, keys, name, declared)
-            self.notices += () if declared else suspicions.numbers_as_categories(column)
+            if not declared:
+                self.notices += numbers_as_categories(column)
+                self.notices += suspicions.gap_among_codes(column, self.gaps.words[name])
             return column
         if own != PLAINLY:
             self.found[name] = own
@@ -222,34 +223,48 @@ class ColumnParser:
         if None in settled:
             raise self.fault(cells, settled.index(None), name, _AMBIGUOUS[kind])
         values = np.array(settled, dtype=np.float64)
-        if any(
-            abs(it) > abs(ways.get(".", it))
-            for it, ways in zip(values.tolist(), readings, strict=True)
-        ):
-            self.inferred = Dialect(decimal=",")
+        is_ambiguous = parser.stored and any(len(set(it.values())) > 1 for it in readings)
+        is_open = name not in self._of_model and parser.given is None
+        pairs = zip(values.tolist(), readings, strict=True)
+        if is_open and any(abs(value) > abs(ways.get(".", value)) for value, ways in pairs):
+            self.found[name] = replace(self.found.get(name, PLAINLY), decimal=",")
+        if is_ambiguous and parser.is_contradicted(at):
+            self.notices.append(
+                ValueNotice(
+                    f"Column {quoted(name)} is read with {_FLAGS[kind]} {quoted(parser.stored)}, "
+                    "as the model's table was, though other columns are written in another way. "
+                    "If that is wrong, pass the flag."
+                )
+            )
         if np.isinf(values).any():
             complaint = f"is too large to hold exactly as a number. {self._ways_out(name, kind)}"
             raise self.fault(cells, int(np.isinf(values).argmax()), name, complaint)
         if kind == "date" and parser.years_from is None:
             self.notices += suspicions.two_digit_years(name, cells.distinct, values.tolist())
-        if self.reading.of(name).numeric:
-            self.notices += suspicions.limits_read(name, cells.distinct)
+        if kind == "number":
+            own = self.found.get(name, PLAINLY)
+            self.notices += measurement_notices(name, cells.distinct, own, name in self._of_model)
         return self._with_infinities(values, name)
 
     def _stray(self, cells: Factorized, cell: int, name: str, kind: Kind) -> InputError:
         own, text = self.found.get(name, PLAINLY), written(cells.distinct[cell])
         gap = "empty it" if name in self._of_model else "list it with --na or --also-na"
         advice = f"Correct it, or {gap} if it marks a gap."
-        if kind == "number" and self.reading.version > 1 and measurement_readings(text, None, True):
-            flag = f"--numeric {quoted(name)}"
-            if own.unit and not measurement_readings(text, own.unit, limits=True):
-                advice = f"Convert it to the column's unit, {quoted(own.unit)}."
-            elif not own.numeric and not number_readings(text):
-                again = "Write it plainly, or fit again with"
-                allows = f"{flag} reads a limit as that number, and allows one unit."
-                advice = f"{again} {flag}." if name in self._of_model else allows
+        is_new_number = kind == "number" and self.reading.version > 1
+        flag = f"--numeric {as_argument(name)}"
+        if name in self.source.labelled:
+            advice = f"It is a value label. A fit with {flag} reads the codes. Or {gap}."
+        elif (
+            is_new_number and not own.numeric and measurement_readings(text, own.unit, limits=True)
+        ):
+            again = f"Write it plainly, or fit again with {flag}."
+            advice = again if name in self._of_model else f"{flag} reads a limit as that number."
+        elif is_new_number and measurement_readings(text, None, limits=True):
+            unit = f"the column's unit, {quoted(own.unit)}" if own.unit else "a plain number"
+            advice = f"Convert it to {unit}."
         elif cells.codes[0] == cell and not self.source.typed:
-            advice += " If that row belongs to the header, pass --header-rows 2, or more."
+            rows = (self.source.dialect.header_rows or 1) + 1
+            advice += f" If that row belongs to the header, pass --header-rows {rows}, or more."
         return self.fault(
             cells, cell, name, f"is not a {kind}. {advice} {self._ways_out(name, kind)}"
         )

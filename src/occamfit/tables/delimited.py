@@ -78,7 +78,7 @@ def text_lines(data: bytes, reading: Reading, dialect: Dialect) -> Iterator[str]
 
 def _find_separator(lines: Iterable[str], request: Request) -> str:
     """The one that reveals the wanted names, or else that splits most lines alike."""
-    wanted = wanted_keys(request)
+    wanted, stored = wanted_keys(request), _separator(request.reading.dialect.separator) or ""
     sample: list[str] = []
     size = 0
     for line in lines:
@@ -87,7 +87,7 @@ def _find_separator(lines: Iterable[str], request: Request) -> str:
         if size > _SAMPLE_CHARACTERS or len(sample) > 2 * HEADER_WITHIN:
             break
 
-    def merit(separator: str) -> tuple[int, int, int]:
+    def merit(separator: str) -> tuple[int, int, bool, int]:
         try:
             records = list(csv.reader(sample, delimiter=separator, skipinitialspace=True))
         except csv.Error:
@@ -95,9 +95,8 @@ def _find_separator(lines: Iterable[str], request: Request) -> str:
         widths = Counter(len(record) for record in records if len(record) > 1)
         width, count = max(widths.items(), key=lambda item: item[::-1], default=(1, 0))
         found = (count_named(record[: limits.COLUMNS], wanted) for record in records)
-        return max(found, default=0), count, width
+        return max(found, default=0), count, separator == stored and width > 1, width
 
-    stored = _separator(request.reading.dialect.separator) or ""
     # R parts quoted names by spaces. Anywhere else a space is more likely inside a name.
     space = " " * any(re.match(r'"[^"]*" "', line) for line in sample[:1])
     return max(stored + _SEPARATORS + space, key=merit)

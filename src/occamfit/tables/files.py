@@ -1,5 +1,6 @@
 """Files to tables: each format is known by its content, also in an archive or a pipe."""
 
+import re
 import sys
 from functools import partial
 from pathlib import Path
@@ -19,6 +20,12 @@ from occamfit.tables.statistical import read_statistical, statistical_format
 from occamfit.tables.table import InputError, Request, Table
 
 _UNSTATED = Dialect()
+_UNREAD = {
+    rb"\xd0\xcf\x11\xe0": "an old or password-protected workbook. Save it as xlsx or CSV",
+    rb"ARROW1\0\0|FEA1\0": "a Feather file. Save it as Parquet",
+    rb"(RDX[23]\n)?X\n\0\0\0": "one of R's own files. Save the table as CSV or Parquet",
+    rb".{0,60}ASCII SPSS PORT FILE": "a portable file of SPSS. Save it as .sav",
+}
 
 
 def read_table(path: str, request: Request, dialect: Dialect = _UNSTATED) -> Table:
@@ -70,8 +77,9 @@ def _open_content(data: bytes, request: Request, dialect: Dialect) -> Source:
         from occamfit.tables.workbook import read_workbook
 
         return read_workbook(data, request, dialect)
-    if data.startswith(b"\xd0\xcf\x11\xe0"):
-        raise InputError("This is an old or password-protected workbook. Save it as xlsx or CSV.")
+    for start, refusal in _UNREAD.items():
+        if re.match(start, data, re.DOTALL):
+            raise InputError(f"This is {refusal}.")
     return read_delimited(data, request, dialect)
 
 

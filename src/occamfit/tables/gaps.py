@@ -1,7 +1,7 @@
 """Which cells are gaps. Certificates need the answer to be the same whatever a column's kind."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -55,8 +55,23 @@ class GapFinder:
             self._by_value[name] = int(gaps.sum())
         return np.where(gaps, np.nan, values)
 
-    def notices(self) -> Iterator[str]:
-        """What the user's flags changed."""
+    def notices(self, names: Iterable[str]) -> Iterator[str]:
+        """What the user's flags changed in these columns."""
+        for name in names:
+            listed = self._reading.of(name).na
+            met = set(map(self._reading.key, self.words[name]))
+            if (
+                listed
+                and name not in self._by_value
+                and met.isdisjoint(map(self._reading.key, listed))
+            ):
+                yield (
+                    f"No cell of {quoted(name)} is {quoted(listed[0])}, so --also-na changes "
+                    "nothing there. Give one word a flag, as `occamfit inspect` shows it."
+                )
+        has_values = any(parser.values_of(self._reading.na) for parser in self._parsers.values())
+        if has_values and not self._by_value:
+            yield "No cell has a number or date that you listed as a gap."
         counts = [
             f"{quoted(name)} ({plural(count, 'cell')})" for name, count in self._by_value.items()
         ]

@@ -10,6 +10,7 @@ from occamfit.tables.text import text_key
 
 # The header row is sought in this many rows, or in three of the widest that are allowed.
 HEADER_WITHIN, _CELLS_SEARCHED = 100, 300_000
+COMPARED = 50  # So many rows and columns show whether a header is like data.
 _FEWEST_ROWS = 3
 
 
@@ -24,8 +25,9 @@ def count_named(record: Sequence[str], wanted: set[str]) -> int:
 
 def header_among(records: Iterable[list[str]], wanted: set[str]) -> int:
     """The first full row among those that name the most wanted columns."""
-    names, sizes = [], []
+    names, sizes, starts = [], [], []
     for record in records:
+        starts.append(record[:COMPARED])
         names.append(count_named(record, wanted))
         sizes.append(sum(bool(cell.strip()) for cell in record))
         if sum(sizes) > _CELLS_SEARCHED:
@@ -36,14 +38,16 @@ def header_among(records: Iterable[list[str]], wanted: set[str]) -> int:
     best_and_full = [at for at in best if at in full]
     # A word that several rows hold is a value, as in `--target yes`, and names no column.
     if len(best_and_full) > 1 and max(names) <= 1:
-        return next(at for at in full if sizes[at] >= usual or (at in best and max(names)))
+        top = next(at for at in full if sizes[at] >= usual or (at in best and max(names)))
+        # A header is one name short if it is above a saved index.
+        is_short = top and sizes[top - 1] >= usual - 1 and not max(names)
+        return top - 1 if is_short and is_like_data(starts[top], starts[top + 1 :]) else top
     return (best_and_full or best)[0]
 
 
 def is_like_data(header: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
     """Whether some name is like the cells under it, and none stands out from them."""
-    numbered = ([str(at + first) for at in range(len(header))] for first in (0, 1))
-    if len(rows) < _FEWEST_ROWS or list(header) in numbered:
+    if len(rows) < _FEWEST_ROWS or is_numbered(header):
         return False
     alike = False
     for name, *cells in zip(header, *rows, strict=False):
@@ -54,6 +58,11 @@ def is_like_data(header: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
         elif name and (are_typed or 2 * len(set(keys)) <= len(keys)):
             return False
     return alike
+
+
+def is_numbered(header: Sequence[str]) -> bool:
+    """As pandas names columns that have no names."""
+    return any(list(header) == [str(at + first) for at in range(len(header))] for first in (0, 1))
 
 
 def _is_typed(cell: str) -> bool:

@@ -1,5 +1,6 @@
 """Which kind a column has, judging by its cells."""
 
+import re
 from collections.abc import Iterable, Mapping
 
 from occamfit.tables.cells import (
@@ -54,6 +55,8 @@ def common_unit(cells: Iterable[Cell]) -> str:
     for cell in cells:
         number, unit = split_unit(cell) if isinstance(cell, str) else ("", "")
         if not unit or is_code(number) or not measurement_readings(number, "", False):
+            return ""
+        if re.search(r"[0-9][a-zA-Z]$", str(cell).strip()):  # More often a seat or a stage
             return ""
         if spellings and unit not in spellings and unit_key(unit) != unit_key(max(spellings)):
             return ""

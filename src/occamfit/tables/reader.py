@@ -7,7 +7,7 @@ from dataclasses import replace
 from occamfit.tables import limits, suspicions
 from occamfit.tables.columns import ColumnParser
 from occamfit.tables.labels import gap_words_notice, read_target, unlabelled_notice
-from occamfit.tables.reading import Reading
+from occamfit.tables.reading import PLAINLY, ColumnReading, Reading
 from occamfit.tables.schema import Field, Schema
 from occamfit.tables.source import Source, Unparsed, quoted
 from occamfit.tables.table import Column, InputError, Request, Table
@@ -43,6 +43,8 @@ def read_source(
         fields = schema.all_fields(request, but={*ignored, target_at, group_at})
     names = {at: source.names[at] for at in (target_at, group_at) if at is not None}
     names |= {at: name for name, at, _ in fields}
+    kept_at = [schema.require(name) for name in request.keep]
+    schema.refuse_clashes([*names, *kept_at])
     reading = _under_names(request, schema, names)
     of_model = {name for name, _, kind in fields if kind and not request.from_flags}
     parser = ColumnParser(source, reading, of_model)
@@ -58,9 +60,11 @@ def read_source(
 
     columns, group = _columns(parser, fields, request.lenient), groups and _group(parser, *groups)
     if request.from_flags:
-        parser.notices += parser.gaps.notices()
+        parser.notices += parser.gaps.notices(names.values())
+    if target is not None and (request.from_flags or not for_model):
+        parser.notices += suspicions.sentinel_labels(target)
     unused = sorted(set(range(len(source.names))) - names.keys() - schema.copies)
-    kept = source.load([schema.require(name) for name in request.keep], numeric=False)
+    kept = source.load(kept_at, numeric=False)
     if target is not None and source.rows and not rows and not source.is_part:
         raise InputError(
             f"No row has a label in {quoted(target.name)}: every cell is empty, NaN "
@@ -74,7 +78,7 @@ def read_source(
         reading=replace(
             reading,
             columns=parser.found,
-            dialect=source.dialect.over(parser.inferred).over(reading.dialect),
+            dialect=source.dialect.over(reading.dialect),
             subheadings=source.subheadings or reading.subheadings,
         ),
         width=len(source.names) - len(schema.copies) - (target_at is not None),
@@ -89,14 +93,17 @@ def read_source(
 
 def _under_names(request: Request, schema: Schema, names: Mapping[int, str]) -> Reading:
     """The reading, with each column that it lists under the name that the table gives it."""
-    columns, in_table = {}, set(names.values())
+    columns, in_table = dict[str, ColumnReading](), set(names.values())
     for name, own in request.reading.columns.items():
         at = None
         if name not in in_table:
             at = schema.require(name) if request.from_flags else schema.find(name)
         renamed = name if at is None else names.get(at, name)
         # "Age" must not stand in for an absent "age" when the model has both.
-        columns[name if renamed in request.kinds and name in request.kinds else renamed] = own
+        renamed = name if renamed in request.kinds and name in request.kinds else renamed
+        # Two flags may spell one name in two ways.
+        other = columns.get(renamed, PLAINLY)
+        columns[renamed] = replace(own, na=other.na + own.na, numeric=other.numeric or own.numeric)
     return replace(request.reading, columns=columns)
 
 
@@ -112,7 +119,7 @@ def _header_notices(table: Table, parser: ColumnParser, request: Request) -> Ite
         yield f"{found} If it is, drop it."
         return
     found += f" --header-rows {rows + 1} skips it, and --header-rows 1 keeps it."
-    if request.infer_others and table.target and not request.lenient:
+    if (request.infer_others or request.from_flags) and table.target and not request.lenient:
         raise InputError(found)  # It would become a class.
     yield found
 
@@ -134,9 +141,10 @@ def _columns(parser: ColumnParser, fields: list[Field], lenient: bool) -> tuple[
 
 
 def _may_be_plain(field: Field, reading: Reading) -> bool:
-    """Levels are matched as text, even if they are numbers."""
+    """Levels and a column's own words for a gap are matched as text, even if they are numbers."""
     name, _, kind = field
-    return kind in (None, "number") and not reading.of(name).levels
+    own = reading.of(name)
+    return kind in (None, "number") and not (own.levels or own.na)
 
 
 def _others(parser: ColumnParser, positions: list[int]) -> Iterator[Column]:

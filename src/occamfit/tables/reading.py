@@ -6,8 +6,10 @@ from typing import Any
 
 from occamfit.tables.text import text_key
 
+GAPS_OF_VERSION_1 = "NA", "N/A", "NULL", "NaN", "#N/A", "?"
 USUAL_GAPS = (
-    *("NA", "N/A", "NULL", "NaN", "#N/A", "?", "."),
+    *GAPS_OF_VERSION_1,
+    ".",
     *("#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"),
 )
 
@@ -45,6 +47,8 @@ class ColumnReading:
     """What may follow a number. Any other unit is refused."""
     levels: tuple[str, ...] = ()
     """An ordered categorical's levels. A cell is read as its position among them, from 1."""
+    decimal: str = ""
+    """A comma if other cells showed 1.234 to be 1234. It is for exports, which see one cell."""
 
 
 PLAINLY = ColumnReading()
@@ -74,6 +78,7 @@ class Reading:
                 own.get("numeric", False),
                 own.get("unit", ""),
                 tuple(own.get("levels", ())),
+                own.get("decimal", ""),
             )
             for name, own in fields.get("columns", {}).items()
         }

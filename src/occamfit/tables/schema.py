@@ -2,7 +2,7 @@
 
 import difflib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -24,22 +24,30 @@ class Schema:
         self._names, self._by_position, self._notices = source.names, source.by_position, notices
         self._source = source
         self._exact: dict[str, int] = {}
+        self._clashes: dict[int, str] = {}
         self.copies: set[int] = set()
         """The columns that only repeat an earlier one, name and all."""
         for position, name in enumerate(source.names):
             if (first := self._exact.setdefault(name, position)) != position:
-                self._admit_copy(first, position)
+                self._compare(first, position)
 
-    def _admit_copy(self, first: int, position: int) -> None:
+    def _compare(self, first: int, position: int) -> None:
         source, name = self._source, quoted(self._names[first])
         both = f"Columns {first + 1} and {position + 1} are both named {name}"
-        ours, theirs = (_cells(source.column(at)) for at in (first, position))
+        ours, theirs = (_keys(source.column(at)) for at in (first, position))
         if (differs := ours != theirs).any():
-            where = source.place(int(differs.argmax()))
-            advice = source.header_advice or "Rename one."
-            raise InputError(f"{both}, but they differ on {where}. {advice}")
-        self.copies.add(position)
-        self._notices.append(f"{both}, and are equal in every row: one is left out.")
+            self._clashes[first] = (
+                f"{both}, but they differ on {source.place(int(differs.argmax()))}."
+            )
+        else:
+            self.copies.add(position)
+            self._notices.append(f"{both}, and are equal in every row: one is left out.")
+
+    def refuse_clashes(self, used: Iterable[int]) -> None:
+        """Different columns of one name matter only if one is read."""
+        for position in used:
+            if clash := self._clashes.get(position):
+                raise InputError(f"{clash} {self._source.header_advice or 'Rename one.'}")
 
     @cached_property
     def _by_key(self) -> dict[str, list[int]]:
@@ -98,6 +106,8 @@ class Schema:
                 )
 
 
-def _cells(column: Unparsed) -> NDArray[Any]:
+def _keys(column: Unparsed) -> NDArray[Any]:
     cells = Factorized.of(column)
-    return np.array([*(written(it).strip() for it in cells.distinct), ""], object)[cells.codes]
+    return np.array(
+        [*(text_key(written(it), keep_case=True) for it in cells.distinct), ""], object
+    )[cells.codes]

@@ -13,10 +13,12 @@ import polars as pl
 from occamfit.arrays import Floats, Indices, Integers, Mask
 from occamfit.tables.cells import number_readings
 from occamfit.tables.headers import (
+    COMPARED,
     HEADER_WITHIN,
     count_named,
     header_among,
     is_like_data,
+    is_numbered,
     wanted_keys,
 )
 from occamfit.tables.series import distinct_texts, plain_numbers
@@ -24,7 +26,6 @@ from occamfit.tables.source import Factorized, Source, Unparsed, from_objects, q
 from occamfit.tables.table import InputError, Request
 from occamfit.tables.text import plural
 
-_COMPARED = 50  # So many rows and columns show whether a header is like data.
 _TOTAL = re.compile(
     r"(?:(?:grand|sub|overall)[ -]?)?(?:total[es]?|sum(?:me)?|gesamt|(?P<mean>mean|average))"
     r" ?(?::|\(.*\))?",
@@ -67,8 +68,8 @@ class Sheet(Source):
         prefers_point: bool = True,
     ) -> None:
         self._records, self._unit, self.prefers_point = records, unit, prefers_point
-        # Listed numbers are left to the parser, which matches them by value and counts them.
-        self._gaps = [word for word in request.reading.na if not number_readings(word)]
+        # Plain numbers are left to the parser, which matches them by value and counts them.
+        self._gaps = [it for it in request.reading.na if "," in it or not number_readings(it)]
         self.notices: list[str] = []
         filled = (records.cells.str.strip_chars() != "").to_numpy()
         if not filled.any():
@@ -86,7 +87,8 @@ class Sheet(Source):
         body = self._find_body(top + has_header, reach, single_column=len(header) == 1)
         if has_header:
             body = self._below_subheadings(body, header, header_rows, request)
-            header = self._with_row_names(header, body, reach)
+            has_row_names = self._has_row_names(len(header) + 1, body, reach)
+            header = [""] * has_row_names + header
         else:
             header = [f"column {at + 1}" for at in range(reach[body].max())]
         self._body, self.rows, self._starts = body, len(body), records.starts[body]
@@ -95,7 +97,7 @@ class Sheet(Source):
         self._fields = self._find_fields(header, filled)
         self.names = [header[field] or f"column {field + 1}" for field in self._fields]
         if has_header:
-            self._check_header(top, header, is_stated=header_rows is not None)
+            self._check_header(top, may_be_data=header_rows is None and not has_row_names)
         self._check_totals()
 
     def place(self, row: int) -> str:
@@ -147,26 +149,31 @@ class Sheet(Source):
     ) -> Indices:
         """Without the header's further rows: so many as is stated, or those the model knows."""
         reading, wanted = request.reading, wanted_keys(request)
+        known = set(reading.subheadings)
         rows = (header_rows or reading.dialect.header_rows or 1) - 1
         further = [list(map(reading.key, self._records.record(at))) for at in body[:rows]]
 
         def is_known(keys: list[str]) -> bool:
             named = zip(header, keys, strict=False)
             cells = {key for name, key in named if key and count_named([name], wanted)}
-            return bool(cells) and cells <= set(reading.subheadings)
+            return not known.isdisjoint(keys) and cells <= known
 
         further = further if header_rows else list(takewhile(is_known, further))
         if further:
             self.subheadings = tuple(sorted(set(filter(None, chain(*further)))))
             last = self._line(body[len(further) - 1])
+            if self._is_like_data(body[len(further) - 1], body[len(further) :]):
+                raise InputError(
+                    f"--header-rows {rows + 1} would skip {last}, which is like the rows under it. "
+                    "It counts from the row that names the columns; any above are skipped anyway."
+                )
             self.notices.append(f"The header ends on {last}; only its first row names the columns.")
         return body[len(further) :]
 
-    def _with_row_names(self, header: list[str], body: Indices, reach: Integers) -> list[str]:
+    def _has_row_names(self, width: int, body: Indices, reach: Integers) -> bool:
         """R writes each row's name before its cells, and nothing above those names."""
-        width = len(header) + 1
         if not (len(body) > 1 and (self._records.lengths[body] == width).all()):
-            return header
+            return False
         first, second = (
             self._records.cells.gather(self._records.starts[body] + at) for at in (0, 1)
         )
@@ -174,8 +181,7 @@ class Sheet(Source):
         # An unquoted decimal comma would add a cell to every row too.
         is_split = self.prefers_point and second.str.contains(r"^[0-9]+$").all()
         is_split = is_split and not numbers.has_nulls() and not numbers.is_sorted()
-        are_names = reach[body].max() == width and first.is_unique().all() and not is_split
-        return ["", *header] if are_names else header
+        return bool(reach[body].max() == width and first.is_unique().all() and not is_split)
 
     def _check_lengths(self, header: list[str], reach: Integers) -> None:
         lengths = self._records.lengths[self._body]
@@ -214,14 +220,18 @@ class Sheet(Source):
             return fields[1:]
         return fields
 
-    def _check_header(self, top: int, names: list[str], is_stated: bool) -> None:
-        header, most = self._records.record(top, self._width), min(self._width, _COMPARED)
-        rows = [self._records.record(at, most) for at in self._body[:_COMPARED]]
-        if not is_stated and is_like_data(names[:most], [it for it in rows if it != header[:most]]):
+    def _is_like_data(self, record: int, below: Indices) -> bool:
+        first, *rows = (self._records.record(at, COMPARED) for at in (record, *below[:COMPARED]))
+        return is_like_data([cell.strip() for cell in first], [it for it in rows if it != first])
+
+    def _check_header(self, top: int, may_be_data: bool) -> None:
+        if may_be_data and self._is_like_data(top, self._body):
             self.header_advice = (
                 f"The file seems to have no header: {self._line(top)} is like the rows under it. "
-                'If so, pass --no-header, which names the columns "column 1" and so on.'
+                'Add a line of names, or pass --no-header to call them "column 1" and so on.'
             )
+        header = self._records.record(top, self._width)
+        if self.header_advice or is_numbered(header):
             return
         again = self._field(len(header) - 1) == header[-1]
         for row in again.arg_true().head(HEADER_WITHIN):

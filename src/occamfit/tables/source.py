@@ -1,8 +1,9 @@
 """What a file or a frame hands to the reader: named columns of cells, not yet typed."""
 
 import re
+import shlex
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
@@ -80,6 +81,8 @@ class Source(ABC):
     """The flags that it is read with."""
     subheadings: tuple[str, ...] = ()
     """The keys of the cells in any rows of the header after its first."""
+    labelled: Collection[str] = ()
+    """The columns whose cells are the labels of stored codes."""
     header_advice = ""
     """What to tell the user, if the names look like a row of data."""
 
@@ -114,6 +117,11 @@ def quoted(value: object) -> str:
     text = str(value)
     shortened = text if len(text) <= 80 else f"{text[:38]}...{text[-38:]}"
     return f'"{printable(shortened)}"'
+
+
+def as_argument(text: str) -> str:
+    """A flag's value in a message, for the user to paste. A shell acts on these inside "…"."""
+    return shlex.quote(printable(text)) if re.search(r'[$`!"\\]', text) else quoted(text)
 
 
 def written(cell: Cell) -> str:

@@ -10,11 +10,10 @@ import numpy as np
 
 from occamfit.arrays import Floats
 from occamfit.tables import limits
-from occamfit.tables.loaded import Loaded, Wanted, name_key
+from occamfit.tables.loaded import Loaded, name_key
 from occamfit.tables.readstat import Parsed, parse
-from occamfit.tables.source import Factorized, Unparsed, from_objects, quoted, written
+from occamfit.tables.source import Factorized, Unparsed, from_objects, quoted
 from occamfit.tables.table import InputError, Request, recode
-from occamfit.tables.text import plural, some_of
 
 _ADVICE = "Save the table as Parquet, or with fewer columns."
 _SECOND, _DAY = (1000, "ms"), (86_400_000, "ms")
@@ -71,14 +70,17 @@ def read_statistical(data: bytes, format: Format, request: Request, encoding: st
     if not all(stored):
         raise InputError(f"{subject} is damaged: a column has no name.")
 
-    labelling, columns = _Labelling(request), {}
+    columns, by_codes, labelled = dict(stored), _by_codes(request), set()
     for name, cells in stored.items():
-        shown_as = meta.original_variable_types[name] or ""
-        dates = None if isinstance(cells, Factorized) else _dates(cells, format, shown_as)
-        labels = meta.variable_value_labels.get(name, {})
-        columns[name] = labelling.column(name, cells, labels) if dates is None else dates
+        shown_as, labels = meta.original_variable_types[name], meta.variable_value_labels.get(name)
+        dates = None if isinstance(cells, Factorized) else _dates(cells, format, shown_as or "")
+        if dates is not None:
+            columns[name] = dates
+        elif labels and name_key(name) not in by_codes:
+            columns[name] = _with_labels(cells, labels, name)
+            labelled.add(name)
     source = Loaded(columns, rows)
-    source.notices = labelling.notices()
+    source.labelled = labelled
     return source
 
 
@@ -114,41 +116,19 @@ def _dates(numbers: Floats, format: Format, shown_as: str) -> Unparsed | None:
     return np.asarray(moments.astype("datetime64[ms]"))
 
 
-class _Labelling:
-    """Puts value labels in place of codes, except where the codes are measurements.
+def _by_codes(request: Request) -> set[str]:
+    """The keys of the columns that give their codes in place of their labels.
 
-    A model's own kind decides, so that a column reads alike whichever values a file holds.
+    The cells have no say in this, or the rows would choose a reading that no bound pays for.
     """
+    names = [name for name, own in request.reading.columns.items() if own.numeric]
+    if request.target is None:  # Without labels nothing is certified, so a model's kinds may say.
+        numbers = (name for name, kind in request.kinds.items() if kind == "number")
+        names += (name for name in numbers if not request.reading.of(name).levels)
+    return set(map(name_key, names))
 
-    def __init__(self, request: Request) -> None:
-        self._kinds = {name_key(name): kind for name, kind in request.kinds.items()}
-        self._kinds |= {name_key(it): "text" for it in (request.target, request.group) if it}
-        self._wanted = Wanted(request)
-        self._unused: dict[str, str] = {}
 
-    def column(self, name: str, cells: Unparsed, labels: Mapping[Any, str]) -> Unparsed:
-        if not labels:
-            return cells
-        codes = Factorized.of(cells)
-        labelled = [code for code in codes.distinct if labels.get(code, "").strip()]
-        if not labelled:
-            return cells
-        kind = self._kinds.get(name_key(name))
-        partly = len(labelled) < len(codes.distinct) and not isinstance(cells, Factorized)
-        if kind == "number" or (kind is None and partly):
-            if name in self._wanted:
-                self._unused[name] = f"{quoted(labels[labelled[-1]])} for {written(labelled[-1])}"
-            return cells
-        texts = (labels.get(code, "").strip() or written(code) for code in codes.distinct)
-        named = from_objects(texts, name)
-        return replace(named, codes=recode(codes.codes, named.codes), declared=True)
-
-    def notices(self) -> list[str]:
-        if not self._unused:
-            return []
-        listed = some_of([f"{quoted(name)} ({it})" for name, it in self._unused.items()], 5)
-        return [
-            f"{plural(len(self._unused), 'column is', 'columns are')} read as numbers, though "
-            f"some values have labels: {listed}. In a fit, --categorical reads the labels, and "
-            "--na lists a code that marks a gap."
-        ]
+def _with_labels(cells: Unparsed, labels: Mapping[Any, str], name: str) -> Factorized:
+    codes = Factorized.of(cells)
+    named = from_objects((labels.get(code, "").strip() or code for code in codes.distinct), name)
+    return replace(named, codes=recode(codes.codes, named.codes))

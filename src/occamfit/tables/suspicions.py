@@ -1,111 +1,35 @@
 """Signs that a column was not read as its writer meant. Each notice names its remedy."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from occamfit.arrays import Floats, Indices
 from occamfit.tables.cells import (
     YEARS_FROM,
-    Readings,
-    date_readings,
-    is_code,
-    measurement_readings,
-    plainly,
-    split_unit,
-    unit_key,
-    without_limit,
 )
-from occamfit.tables.inference import first_unit
-from occamfit.tables.reading import ColumnReading
-from occamfit.tables.source import Cell, quoted, written
-from occamfit.tables.table import Column, Table, ValueNotice
-from occamfit.tables.text import some_of
-from occamfit.tables.values import DIGIT
+from occamfit.tables.reading import PLAINLY, ColumnReading
+from occamfit.tables.source import Cell, as_argument, quoted, written
+from occamfit.tables.table import Column, Table, Target, ValueNotice
+from occamfit.tables.text import TRUE_AND_FALSE
 
 # These bound the work.
 _MOST_CELLS, _MOST_ROWS = 1000, 10_000
-# With no more values than this, "ward 3" or "2b" is a category like any other.
-_FEW_VALUES = 10
-_FEW_WORDS = 3
+_MANY_VALUES = 10
 _SLIGHT = re.compile(r"(?<=\w)[.,;!]$|(?<=[^\W\d_])[-_ .](?=[^\W\d_])")
-_LETTERED_CODE = re.compile(r"[^\W\d]{1,2}[-_]?[0-9.]+")  # Such as R09 or E11.9
 _FEWEST_ROWS, _ROWS_TO_A_CATEGORY, _MOST_SUBHEADINGS = 20, 4, 3
 _FAR_YEAR = 2040  # Few tables look so far ahead, but many people were born in the 1940s.
 
 _REPEATED = [float(digit * times) for digit in "789" for times in range(2, 8)]
-_NINES = [9, 97, 98, 997, 998, 9997, 9998, 99.9, 99.99, 999.9, 999.99, 9999.9, *_REPEATED]
+_NINES = [9, 97, 98, 997, 998, 9997, 9998, 99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99, *_REPEATED]
+_NINES += np.array(_NINES, np.float32).tolist()  # As Stata holds 999.9
 _DAYS = "0001-01-01 1753-01-01 1800-01-01 1899-12-30 1899-12-31 1900-01-01 1970-01-01"
 _DAYS += " 2099-12-31 2999-12-31 9999-01-01 9999-12-31"
 _SENTINELS = {
     "number": {*_NINES, *(-it for it in _NINES), -1, -7, -8},
     "date": set(np.array(_DAYS.split(), "datetime64[ms]").astype(float).tolist()),
 }
-
-
-def numbers_as_categories(column: Column) -> Iterator[str]:
-    """For a column that was inferred to be categories, though most of its cells hold numbers."""
-    step = len(column.categories) // _MOST_CELLS + 1
-    cells = [spellings[0].strip() for spellings in column.spellings[::step]]
-    with_digit = [cell for cell in cells if DIGIT.search(cell)]
-    if len(with_digit) < 2 or 2 * len(with_digit) < len(cells):
-        return
-    counts = np.bincount(column.values + 1, minlength=len(column.categories) + 1)[1::step]
-    reason = _marked_numbers(cells, column.name) or _words_among(
-        dict(zip(cells, counts.tolist(), strict=True)), column.name
-    )
-    if not reason and sum(not _LETTERED_CODE.fullmatch(it) for it in with_digit) > _FEW_VALUES:
-        reason = (
-            f"most of its cells hold a number, but with something more, as in "
-            f"{quoted(with_digit[len(with_digit) // 2])}. If they are measurements or dates, "
-            "write them plainly. If not, --categorical says so."
-        )
-    if reason:
-        yield f"Column {quoted(column.name)} is read as categories: {reason}"
-
-
-def _marked_numbers(cells: Sequence[str], name: str) -> str:
-    """Why nearly all cells are numbers to a person, but not to the reader."""
-    numbers = [cell for cell in cells if measurement_readings(cell, None, limits=True)]
-    if len(cells) - len(numbers) > min(_FEW_WORDS, len(numbers) - 1):
-        return ""
-    flag = f"--numeric {quoted(name)}"
-    units = {unit_key(split_unit(without_limit(cell))[1]): cell for cell in numbers}
-    is_measured = len(numbers) > _FEW_VALUES or any(" " in cell for cell in units.values())
-    if len(units.keys() - {""}) > 1:
-        examples = some_of([quoted(cell) for unit, cell in units.items() if unit], _FEW_WORDS)
-        return f"it mixes units, as in {examples}. Convert them to one." * is_measured
-    limits = [cell for cell in numbers if not measurement_readings(cell, None, limits=False)]
-    if 0 < len(limits) < len(numbers):
-        return f"{quoted(limits[0])} is a limit, not a value. {flag} reads it as that number."
-    if len(units) > 1 and is_measured:
-        examples = " and ".join(map(quoted, units.values()))
-        return f"only some cells have a unit, as in {examples}. {flag} reads them all in it."
-    if code := next((cell for cell in numbers if is_code(split_unit(cell)[0])), None):
-        return (
-            f"{quoted(code)} has a leading zero, as codes do. If they are amounts, {flag} reads "
-            "them as numbers."
-        )
-    return ""
-
-
-def _words_among(counts: dict[str, int], name: str) -> str:
-    unit = first_unit(counts) if len(counts) > _FEW_VALUES else ""
-    as_number = partial(measurement_readings, unit=unit, limits=False)
-    readers: dict[str, Callable[[str], Readings]] = {"number": as_number, "date": date_readings}
-    for kind, read in readers.items():
-        words = {cell: count for cell, count in counts.items() if not read(cell)}
-        strays, typed = sum(words.values()), len(counts) - len(words)
-        is_most = 2 * strays < sum(counts.values())
-        if words and (is_most or typed > max(2, len(words))):
-            word = max(words, key=words.__getitem__)
-            return (
-                f"{'most' if is_most else 'many'} cells are {kind}s, but {strays:,} are not, such "
-                f"as {quoted(word)}. If that marks a gap, add --also-na {quoted(f'{name}={word}')}."
-            )
-    return ""
 
 
 def near_twins(name: str, spellings: Mapping[str, Sequence[str]]) -> Iterator[str]:
@@ -129,11 +53,30 @@ def sentinels(column: Column, own: ColumnReading, from_model: bool) -> Iterator[
     for inward in (slice(None), slice(None, None, -1)):
         if found := _outlying(distinct[inward], counts[inward], codes):
             shown = f"{_shown(found[0], column)} {own.unit}".strip()
-            advice = f"add --also-na {quoted(f'{column.name}={shown}')}"
+            advice = f"add --also-na {as_argument(f'{column.name}={shown}')}"
             yield ValueNotice(
                 f"Column {quoted(column.name)} has {shown}, far from its other values, and that is "
-                f"read as a {column.kind}. If it marks a gap, "
+                "read as a value. If it marks a gap, "
                 f"{'empty those cells' if from_model else advice}."
+            )
+
+
+def sentinel_labels(target: Target) -> Iterator[str]:
+    if all(type(label) in (int, float) for label in target.classes):
+        column = Column(target.name, "number", np.array(target.classes, float)[target.codes])
+        yield from map(str, sentinels(column, PLAINLY, from_model=False))
+
+
+def gap_among_codes(column: Column, gap_words: Mapping[str, int]) -> Iterator[str]:
+    """NA may be North America, and Na is sodium."""
+    others = [spellings[0].strip() for spellings in column.spellings[:_MOST_CELLS]]
+    is_yes_or_no = any(set(column.categories) == set(pair) for pair in TRUE_AND_FALSE)
+    are_codes = len(others) > 1 and all(re.fullmatch("[A-Z]{2,5}", it) for it in others)
+    for word in gap_words:
+        if word == "Na" or (word == "NA" and are_codes and not is_yes_or_no):
+            yield (
+                f"Column {quoted(column.name)}: {quoted(word)} is read as a gap. If it is a "
+                'category, pass --na "", or --na with a list that lacks it.'
             )
 
 
@@ -145,7 +88,7 @@ def _outlying(distinct: Floats, counts: Indices, codes: set[float]) -> list[floa
             break
         step, span = abs(values[at] - code), abs(values[-1] - values[at])
         is_apart = step > span and (counts[at - 1] > 1 or abs(code) >= 99)
-        is_only_negative = code < 0 <= values[at] and len(values) > _FEW_VALUES
+        is_only_negative = code < 0 <= values[at] and len(values) > _MANY_VALUES
         if is_apart or (is_only_negative and (step > 1 or counts[at - 1] > 3 * counts[at])):
             return list(values[:at])
     return []
@@ -166,20 +109,16 @@ def two_digit_years(name: str, cells: Sequence[Cell], values: Sequence[float]) -
     ]
     if not short:
         return
-    ends = min(short), max(short)
-    first, last = (np.datetime64(int(value), "ms").item().year for value, _ in ends)
-    if first < 2000 <= last or last >= _FAR_YEAR:
+    years = {
+        cell: np.datetime64(int(it), "ms").item().year for it, cell in (min(short), max(short))
+    }
+    if min(years.values()) < 2000 <= max(years.values()) or max(years.values()) >= _FAR_YEAR:
+        examples = " and ".join(f"{quoted(cell)} is in {year}" for cell, year in years.items())
         yield ValueNotice(
             f"Column {quoted(name)} has years of two digits, which are read as {YEARS_FROM} to "
-            f"{YEARS_FROM + 99}: {quoted(ends[0][1])} is in {first} and {quoted(ends[1][1])} in "
-            f"{last}. --years-from 1930 would read them as 1930 to 2029."
+            f"{YEARS_FROM + 99}: {examples}. If that is wrong, give the earliest possible year, "
+            "as in --years-from 1920."
         )
-
-
-def limits_read(name: str, cells: Sequence[Cell]) -> Iterator[str]:
-    limits = [it for it in cells if isinstance(it, str) and without_limit(it) != plainly(it)]
-    if limits:
-        yield f"Column {quoted(name)}: a limit, such as {quoted(min(limits))}, is read as a value."
 
 
 def subheading_rows(table: Table) -> int:

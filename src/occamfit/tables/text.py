@@ -24,8 +24,9 @@ def text_key(text: str, keep_case: bool, version: int = 2) -> str:
     if version > 1:
         text = " ".join(unicodedata.normalize("NFKC", text).translate(LOOKALIKES).split())
     text = (text if keep_case else unicodedata.normalize("NFD", text).casefold()).strip()
-    # A column of whole numbers gains ".0" as soon as a spreadsheet or a frame holds a gap in it.
-    whole = ".0" in text and re.fullmatch(r"(-?[0-9]+)\.0+", text)
+    whole = ".0" in text and re.fullmatch(
+        r"(-?[0-9]+)\.0+", text
+    )  # A gap makes a frame's 7 into 7.0
     return whole[1] if whole else unicodedata.normalize("NFC", text)
 
 
@@ -58,6 +59,5 @@ def some_of(names: Sequence[str], most: int) -> str:
     return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
 
 
-def name_order(name: str) -> tuple[int, str, str]:
-    """Sorts columns as format version 2 hashes them. Shorter names come first, as x9 before x10."""
+def name_order(name: str) -> tuple[int, str, str]:  # As version 2 hashes columns: x9 before x10.
     return len(key := text_key(name, keep_case=False)), key, name

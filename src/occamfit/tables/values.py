@@ -44,7 +44,12 @@ class ValueParser:
     def values_of(self, words: Iterable[str]) -> set[float]:
         """What these words for a gap stand for, whichever way a later file writes its cells."""
         readings = (self._parse(word, "", False) for word in words if word not in USUAL_GAPS)
-        values = [set(_under(self.stored or self.given, it).values()) for it in readings]
+        mark = self.stored or self.given
+        # As a float's own text does, 9.999 stands for a fraction unless a flag says otherwise.
+        point = "." if self.version > 1 else None
+        values = [
+            set(_under(mark or (point if "." in it else None), it).values()) for it in readings
+        ]
         return {it for each in values if len(each) == 1 for it in each if math.isfinite(it)}
 
     def is_among(self, cell: Cell, values: set[float], position: int | None) -> bool:
@@ -62,13 +67,18 @@ class ValueParser:
             values = {readings[name] for name in allowed}
         if len(values) > 1:
             if self.stored in allowed:
-                contradicted = self._of_table and self.stored not in self._of_table
-                return None if contradicted else readings[self.stored]
+                return readings[self.stored]
             # The point gives the smaller value to 1.234, and the larger to 1,234.
             if self.source.prefers_point and abs(readings.get(".", 0)) < abs(readings.get(",", 0)):
                 return None if self._has_decimal_commas else readings["."]
             values = {readings[name] for name in allowed & self._of_table}
         return values.pop() if len(values) == 1 else None
+
+    def is_contradicted(self, position: int | None) -> bool:
+        """Whether the stored flag decides in this column, though the others rule it out."""
+        allowed = set() if position is None else self._of_column(position)
+        decides = len(allowed) > 1 and self.stored in allowed
+        return decides and bool(self._of_table) and self.stored not in self._of_table
 
     def _convention(self, dialect: Dialect) -> str | None:
         if self.kind == "number":

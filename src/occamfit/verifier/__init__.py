@@ -87,7 +87,7 @@ def verify_document(
     differences, raised = replay() if replay and replays else ((), ())
     doubts = (DOUBT + it for it in metadata.certificate.get("doubts") or raised)
     left = (*doubts, *unchecked(document, form, found, replays and not differences))
-    left += tuple(unchecked_in_groups(groups)) if groups else ()
+    left += tuple(it for it in unchecked_in_groups(groups) if it not in left) if groups else ()
     if differences:
         return FailedReplay(False, tuple(differences), checked, left)
     return Verdict(not reasons, reasons, checked + (_REPLAYED,) * replays, left)

@@ -32,6 +32,8 @@ def unchecked(document: Json, form: Form, found: Recount, replayed: bool) -> Ite
     model = document["model"]
     if "calibration" in model or any("shares" in it for it in model.get("prototypes", ())):
         yield "The calibration, whose probabilities are estimates that no bound covers."
+    if any("probabilities" in node for node in model.get("nodes", ())):
+        yield "The leaves' stated probabilities, which are estimates that no bound covers."
     if "flow" in document:
         yield "The flow of rows: how many were unlabelled, and how many of each class were fitted."
     yield "The file's words: its assumptions, notices and spellings, and its account of the search."
@@ -49,6 +51,8 @@ def unchecked_in_reading(reading: Json) -> Iterator[str]:
         if "levels" in own:
             order = some_of(own["levels"], _MOST_LEVELS)
             yield f"That the levels of {name}, and their order, were fixed in advance: {order}"
+    if reading.get("version") == 1:
+        yield "That the model stems from release 0.1.0, by whose rules it reads cells."
     if flags := reading.get("dialect"):
         stated = " ".join(f"--{flag.replace('_', '-')} {it}" for flag, it in flags.items())
         yield f"That these flags say how the table was really saved: {stated}"
@@ -75,8 +79,8 @@ def _held_out(certificate: Json, replayed: bool) -> Iterator[str]:
         return
     yield f"For every bound but the replay bound: that {used_once}"
     yield (
-        "For the replay bound: only that the table, with its columns and their names, and the "
-        "release were fixed in advance."
+        "For the replay bound: only that the table, with its columns and their names, the "
+        "release, and any levels and flags above were fixed in advance."
     )
     if not replayed:
         yield "That the fit replays, as the replay bound needs. --replay (replay=True) checks it."

@@ -75,8 +75,7 @@ class Code(NamedTuple):
         return self.constants("constants", rows, gaps * pointed, gaps * spelled / 4)
 
 
-def price(terms: Sequence[Term]) -> tuple[Decimal, int]:
-    """W, and the number of pointers."""
+def price(terms: Sequence[Term]) -> tuple[Decimal, int]:  # W, and the number of pointers.
     return math.prod((it.weight for it in terms), start=ONE), sum(bool(it.rows) for it in terms)
 
 

@@ -18,8 +18,7 @@ _KIND_OF_TEST = {"at_most": "number", "until": "date", "in": "text", "is_missing
 _PERIOD = re.compile(r"\d{4}(-\d\d(-\d\d(T\d\d(:\d\d(:\d\d(\.\d{3})?)?)?)?)?)?", re.ASCII)
 
 
-def period(text: str) -> tuple[int, int]:
-    """The first and the last millisecond since 1970 of an ISO date that is cut short."""
+def period(text: str) -> tuple[int, int]:  # The first and last millisecond of a short ISO date.
     first = datetime.fromisoformat(text + "0001-01-01T00:00:00.000"[len(text) :])
     days = monthrange(first.year, first.month)[1] if len(text) == 7 else 31
     last = datetime.fromisoformat(text + f"9999-12-{days}T23:59:59.999"[len(text) :])

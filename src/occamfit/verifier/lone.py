@@ -131,13 +131,15 @@ def main(make_form: Any, *families: Any, covers: Any, choice: Any = None) -> int
         rows = read_rows(sys.argv[2], document, outline)
         with localcontext(PRECISE):
             found = [*findings(document, form, rows, families, choice)]
-    except Exception as error:
-        reason = f"{type(error).__name__}: {str(error)[:200]!a}"
-        print(f"{__doc__}\nCannot check this. {reason}", file=sys.stderr)
+        if "dialect" in document["reading"] and not found[1][0]:
+            raise ValueError("the table differs, or is not plain, as the model's own was not")
+    except Exception as e:
+        sys.stderr.write(f"{__doc__}\nCannot check this. {type(e).__name__}: {str(e)[:200]!a}\n")
         return 2
     holds = all(is_so for is_so, _ in found)
     print("The certificate holds." if holds else "The certificate does not hold.")
     print(*(f"{'yes' if is_so else 'NO '}  {what}" for is_so, what in found), sep="\n")
     print(*(f"It may be void: {it!a}\n" for it in outline.certificate.get("doubts", ())), end="")
+    print(f"It assumes that this reading of cells was fixed in advance: {document['reading']!a}")
     print("Not checked: any --by groups, other figures, assumptions, and that any replay succeeds.")
     return 0 if holds else 1

@@ -66,7 +66,7 @@ def _changes(metadata: Metadata, parameters: dict[str, Any]) -> Iterator[Decimal
     column_or_target = 1 / (1 / column + 1)
     for own in metadata.reading.get("columns", {}).values():
         yield from (column_or_target * _value("na", it) / 40 for it in set(own.get("na", ())))
-        yield from [column_or_target / 40] * ("numeric" in own)
+        yield from [column_or_target / 40] * (("numeric" in own) + bool(own.get("levels")))
     for name, value in parameters.items():
         naming = (ONE if name in _SHARING_THREE_QUARTERS else spelled_keys([name])) / 40
         if name == "positive":

@@ -23,7 +23,7 @@ def guard_notices(table: Table, header: Header) -> Iterator[str]:
     rows, times = _distinct_rows(hashes)
     if times.sum() < FEWEST_ROWS:
         return
-    if ids := unique_ids(table, rows, has_copies=2 * len(rows) < times.sum()):
+    if ids := unique_ids(table, rows, copies=int(times.sum()) - len(rows)):
         yield IdNotice.of(ids)
     if table.group is None:
         yield from id_doubts(table, hashes, rows)

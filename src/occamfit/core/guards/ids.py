@@ -19,9 +19,11 @@ _ID_IN_NAME = re.compile(
     r"|(?i:^(patient|subject|participant|customer|client|user)[\W_]?(id|no|nr|nbr|number)?$)"
 )
 _ROW_IN_NAME = re.compile(
-    r"(?i)^(record|row|case|serial|accession|index|study)[\W_]?(id|no|nr|nbr|num|number)?$"
+    r"(?i)^(record|row|case|serial|accession|specimen|sample|index)$|(^|[\W_])(no|nr|num|number)\W?$"
 )
 _EXPECTED_TIES = 10  # There are none by chance once in 22,000.
+_MOST_COPIES = 0.1
+_FEWEST_IN_ORDER = 100  # A shorter table may be sorted by a measurement that happens not to tie.
 # With fewer values, or more rows to each, a column is more likely a category than an id.
 _FEWEST_IDS, _MOST_ROWS_TO_AN_ID = 20, 30
 _FEWEST_ROWS_TO_A_CATEGORY = 10
@@ -54,19 +56,21 @@ def used_id_doubts(notices: Iterable[str], used: Container[str]) -> list[str]:
     return [Doubt(f"{columns_look(ids)} {doubt}")] if ids else []
 
 
-def unique_ids(table: Table, sample: Indices, has_copies: bool = False) -> list[str]:
-    """Columns that number or name the rows. Any copies have been taken out of `sample`."""
+def unique_ids(table: Table, sample: Indices, copies: int = 0) -> list[str]:
+    """Columns that number or name the rows. So many copies have been taken out of `sample`."""
     names = []
-    for column in table.columns:
+    # In a narrow table, rows that merely tie are copies too.
+    for column in table.columns if copies <= _MOST_COPIES * len(sample) else ():
         values = _whole_values(column, np.sort(sample))
         if values is None or len(np.unique(values)) < len(values):
             continue
         span = float(values.max()) - float(values.min())
         is_named = _ID_IN_NAME.search(column.name) or _ROW_IN_NAME.search(column.name)
-        # Measurements that lie this close would tie, unless ties were what made the copies.
-        is_close = span < 1.2 * table.rows or len(values) ** 2 > 2 * _EXPECTED_TIES * span
-        counts_rows = not has_copies and (is_close or (values[1:] > values[:-1]).all())
-        if counts_rows or is_named or column.kind == "text":
+        # Measurements that lie this close would tie far more often.
+        is_close = len(values) ** 2 / (2 * span) > _EXPECTED_TIES + 5 * copies
+        is_sorted = len(values) >= _FEWEST_IN_ORDER and (values[1:] > values[:-1]).all()
+        counts_rows = not copies and (is_sorted or span < 1.2 * table.rows)
+        if counts_rows or is_close or is_named or column.kind == "text":
             names.append(column.name)
     return names
 

@@ -143,6 +143,7 @@ def _call(header: Header, name: str) -> str:
     if own.levels:
         return f"level(row, {name!r}, {list(map(header.reading.key, own.levels))!r})"
     options = f", unit={own.unit!r}" * bool(own.unit) + ", limits=True" * own.numeric
+    options += f", decimal={own.decimal!r}" * bool(own.decimal)
     return f"{kind}(row, {name!r}{options * (kind == 'number')})"
 
 

@@ -56,14 +56,19 @@ class Reader:
         return float(levels.index(key) + 1) if key in levels else None
 
     def number(
-        self, row: Mapping[str, Any], name: str, unit: str = "", limits: bool = False
+        self,
+        row: Mapping[str, Any],
+        name: str,
+        unit: str = "",
+        limits: bool = False,
+        decimal: str | None = None,
     ) -> float | None:
         cell = self._cell(row, name)
         if cell is None:
             return None
         readings = self._numbers(cell, unit, limits)
         kind = f"a number in {unit!r}" if unit else "a number"
-        value = _settle(name, cell, readings, kind, "decimal", self.decimal)
+        value = _settle(name, cell, readings, kind, "decimal", self.decimal or decimal)
         if math.isinf(value):
             fault = "too large" if self.version > 1 else "infinite, or too large"
             raise ValueError(f"Column {name!r}: {cell!r} is {fault} to hold exactly.")

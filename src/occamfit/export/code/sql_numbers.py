@@ -19,7 +19,7 @@ _SHORT = 15  # Two numbers of no more characters than this are never neighbourin
 def read_number(cell: SqlCell, thresholds: Sequence[AtMost], in_arithmetic: bool) -> str:
     """A double, or NULL for a gap."""
     dialect, own = cell.dialect, cell.reading.of(cell.name)
-    mark = cell.reading.dialect.decimal
+    mark = cell.reading.dialect.decimal or own.decimal
     cell.tidy(spaced=bool(mark) or " " in own.unit)
     bare = _bare(cell)
     plain = _plain(cell, bare, mark) if mark else bare

@@ -24,6 +24,7 @@ def unchecked_in_audit(plan: Plan) -> Iterator[str]:
 
 def unchecked_in_groups(plan: Plan) -> Iterator[str]:
     yield "That the columns of the groups were fixed in advance."
+    yield from unchecked_in_reading(plan.reading)
     yield from _cuts(plan)
 
 
