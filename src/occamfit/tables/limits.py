@@ -11,7 +11,7 @@ ARCHIVE_LAYERS = 3
 WORKBOOK_BYTES = 250_000_000
 SHEET_CELLS = 10_000_000
 STATISTICAL_CELLS = 20_000_000
-ARFF_CELLS = 10_000_000
+ARFF_CELLS = 3_000_000
 
 
 def check(amount: int, limit: int, subject: str, unit: str, advice: str = "") -> None:
