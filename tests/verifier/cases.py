@@ -72,7 +72,7 @@ def saved(certified):
 
 def certified(model, X, y, groups=None, **options):
     classes = sorted(set(y))
-    document = {"format_version": 1, "target": "target", "classes": classes, "model": model}
+    document = {"format_version": 2, "target": "target", "classes": classes, "model": model}
     if model["form"] != "tree" or "positive" in model:
         document["columns"] = [{"name": name, "kind": kind} for name, kind in KINDS.items()]
     with warnings.catch_warnings(action="ignore", category=occamfit.Notice):

@@ -13,7 +13,7 @@ from occamfit.core.audit.question import Limit, Question
 from occamfit.core.header import ColumnType, Header
 from occamfit.learners.round_limits import round_limits
 from occamfit.tables import limits
-from occamfit.tables.cells import number_readings
+from occamfit.tables.cells import measurement_readings, number_readings
 from occamfit.tables.source import quoted
 from occamfit.tables.table import Column, InputError, Table
 from occamfit.tables.text import TRUE_AND_FALSE, Label, label_key, plural, some_of
@@ -96,7 +96,9 @@ def _bands(table: Table, name: str) -> Partition:
     require_filled(table, name, "a score")
     column = table.by_name[name]
     if column.kind != "number":
-        held = quoted(column.spellings[-1][0]) if column.spellings else "a date"
+        cells = [spellings[0] for spellings in reversed(column.spellings)]
+        words = (cell for cell in cells if not measurement_readings(cell, None, limits=False))
+        held = quoted(next(words, cells[0])) if cells else "a date"
         raise InputError(
             f"Column {quoted(name)} holds {held}, and scores are numbers. "
             "Give predicted classes as --predictions (predictions=)."
