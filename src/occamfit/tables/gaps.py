@@ -24,7 +24,7 @@ class GapFinder:
         self._usual = {reading.key(word): word for word in USUAL_GAPS}
         self.words: defaultdict[str, Counter[str]] = defaultdict(Counter)
         """For each column, the words that were gaps, with their counts."""
-        self._by_value: dict[str, int] = {}
+        self._by_value: Counter[str] = Counter()
         self._no_longer: dict[str, str] = {}
 
     def among_cells(self, cells: Factorized, keys: list[str], name: str, at: int | None) -> Mask:
@@ -36,7 +36,7 @@ class GapFinder:
             for cell in np.flatnonzero(counts).tolist() if listed else ():
                 if self._parsers[kind].is_among(cells.distinct[cell], listed, at):
                     gaps[cell] = True
-                    self._by_value[name] = self._by_value.get(name, 0) + int(counts[cell])
+                    self._by_value[name] += int(counts[cell])
         for cell in np.flatnonzero(gaps & (counts > 0)).tolist():
             if keys[cell]:
                 self.words[name][written(cells.distinct[cell]).strip()] += int(counts[cell])

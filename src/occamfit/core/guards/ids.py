@@ -58,10 +58,11 @@ def used_id_doubts(notices: Iterable[str], used: Container[str]) -> list[str]:
 
 def unique_ids(table: Table, sample: Indices, copies: int = 0) -> list[str]:
     """Columns that number or name the rows. So many copies have been taken out of `sample`."""
-    names = []
-    # In a narrow table, rows that merely tie are copies too.
-    for column in table.columns if copies <= _MOST_COPIES * len(sample) else ():
-        values = _whole_values(column, np.sort(sample))
+    if copies > _MOST_COPIES * len(sample):  # In a narrow table, rows that merely tie are copies.
+        return []
+    names, in_order = [], np.sort(sample)
+    for column in table.columns:
+        values = _whole_values(column, in_order)
         if values is None or len(np.unique(values)) < len(values):
             continue
         span = float(values.max()) - float(values.min())

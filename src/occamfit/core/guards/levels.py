@@ -7,7 +7,7 @@ import numpy as np
 from occamfit.core.notices import Doubt
 from occamfit.tables.table import Table
 
-# The share of rows that are alone at their level estimates that of new rows at none (Good, 1953).
+# The share of rows alone at their level is the Good–Turing estimate of the share at new levels.
 _FEWEST_ALONE, _LEAST_SHARE = 5, 0.02
 # A list that lacks no level is suspect. So is a long one, which may come from a larger table.
 _MOST_LISTED_BY_HAND = 100
