@@ -62,11 +62,8 @@ def check_writable(path: str | os.PathLike[str]) -> None:
             os.close(os.open(path, os.O_WRONLY))
             folder = final.parent.stat()
             # In a folder such as /tmp, only an owner may replace a file.
-            if folder.st_mode & stat.S_ISVTX and os.geteuid() not in (
-                0,
-                found.st_uid,
-                folder.st_uid,
-            ):
+            owners = 0, found.st_uid, folder.st_uid
+            if folder.st_mode & stat.S_ISVTX and os.geteuid() not in owners:
                 raise PermissionError(errno.EPERM, os.strerror(errno.EPERM))
         with draft.open("xb") as stream:
             stream.write(b"\n")
@@ -96,10 +93,9 @@ def _drafting(path: str | os.PathLike[str]) -> Iterator[tuple[Path, Path]]:
         signal.raise_signal(number)
         sys.exit(128 + number)  # A container's first process ignores the signal.
 
+    may_set_handlers = threading.current_thread() is threading.main_thread()
     with ExitStack() as cleanup:
-        for number in (
-            _FATAL_SIGNALS if threading.current_thread() is threading.main_thread() else ()
-        ):
+        for number in _FATAL_SIGNALS if may_set_handlers else ():
             if signal.getsignal(number) is signal.SIG_DFL:
                 cleanup.callback(signal.signal, number, signal.signal(number, die))
         cleanup.callback(discard)

@@ -132,11 +132,10 @@ def _check_learnable(table: Table) -> None:
     if table.group is not None and table.group.name == labels.name != "group":
         raise InputError(f"{labels.name!r} cannot be both the target and the group.")
     if len(labels.classes) == 1:
+        cause = " Rows whose label is a word for a gap are left out." if table.unlabelled else ""
         raise InputError(
             f"The target {labels.name!r} has only one class, {labels.classes[0]!r}. "
-            "A classifier needs at least two."
-            + " Rows whose label is a word for a gap are left out."
-            * bool(table.unlabelled)
+            f"A classifier needs at least two.{cause}"
         )
     if table.rows >= _FEWEST_ROWS_TO_SUSPECT_IDS and len(labels.classes) > 0.9 * table.rows:
         raise InputError(

@@ -6,9 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from occamfit.arrays import Floats, Indices
-from occamfit.tables.cells import (
-    YEARS_FROM,
-)
+from occamfit.tables.cells import YEARS_FROM
 from occamfit.tables.reading import PLAINLY, ColumnReading
 from occamfit.tables.source import Cell, as_argument, quoted, written
 from occamfit.tables.table import Column, Table, Target, ValueNotice

@@ -24,9 +24,8 @@ def text_key(text: str, keep_case: bool, version: int = 2) -> str:
     if version > 1:
         text = " ".join(unicodedata.normalize("NFKC", text).translate(LOOKALIKES).split())
     text = (text if keep_case else unicodedata.normalize("NFD", text).casefold()).strip()
-    whole = ".0" in text and re.fullmatch(
-        r"(-?[0-9]+)\.0+", text
-    )  # A gap makes a frame's 7 into 7.0
+    # A gap in its column makes a frame's 7 into 7.0.
+    whole = ".0" in text and re.fullmatch(r"(-?[0-9]+)\.0+", text)
     return whole[1] if whole else unicodedata.normalize("NFC", text)
 
 
